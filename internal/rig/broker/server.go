@@ -1,0 +1,82 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+
+	"stride/internal/rig/child"
+)
+
+// A server's directory holds these two files, and Kafka's own under data/.
+const (
+	propertiesFile = "server.properties"
+	logFile        = "kafka.log"
+)
+
+// server is one Kafka process, both broker and controller.
+type server struct {
+	id         int
+	dir        string
+	client     string // where clients connect, perhaps through a proxy
+	advertised string // what clients are told
+	internal   string // for other brokers and this package, never through a proxy
+	controller string
+	process    atomic.Pointer[child.Process]
+}
+
+// awake reports whether the server is neither stopped nor paused.
+func (s *server) awake() bool {
+	process := s.process.Load()
+	return process != nil && process.Running() && !process.Paused()
+}
+
+// exitedByItself waits for the exit, and reports false if the JVM was killed.
+func (s *server) exitedByItself() bool {
+	exit, failed := errors.AsType[*exec.ExitError](s.process.Load().Wait())
+	return !failed || exit.Exited()
+}
+
+func (s *server) log() string {
+	text, _ := os.ReadFile(filepath.Join(s.dir, logFile)) // absent before the first start
+	return string(text)
+}
+
+// configure writes a server's settings, and formats its storage if it is new.
+func (c *Cluster) configure(ctx context.Context, s *server, clusterID string) error {
+	if err := os.MkdirAll(s.dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(s.dir, propertiesFile), []byte(c.properties(s)), 0o644); err != nil {
+		return err
+	}
+	args := c.javaArgs(false, "-XX:SharedArchiveFile="+c.kafka.archive, "kafka.tools.StorageTool",
+		"format", "--cluster-id="+clusterID, "--config", propertiesFile, "--ignore-formatted")
+	cmd := exec.CommandContext(ctx, c.kafka.java, args...)
+	cmd.Dir = s.dir
+	if err := run(cmd); err != nil {
+		return fmt.Errorf("format Kafka's storage (it needs Java 17 or later): %w", err)
+	}
+	return nil
+}
+
+func (c *Cluster) launch(s *server) error {
+	log, err := os.OpenFile(filepath.Join(s.dir, logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(c.kafka.java, c.javaArgs(c.options.Fast, c.archiveFlag, "kafka.Kafka", propertiesFile)...)
+	cmd.Dir = s.dir
+	cmd.Stdout, cmd.Stderr = log, log
+	process, err := child.Start(cmd)
+	if err != nil {
+		return fmt.Errorf("start Kafka: %w", err)
+	}
+	s.process.Store(process)
+	return nil
+}
