@@ -47,6 +47,9 @@ func (c *Cluster) call(step string, do func(context.Context, *kgo.Client) error,
 	return nil
 }
 
+// anyAwake returns a running node, or else one whose requests will fail.
+func (c *Cluster) anyAwake() *server { return append(c.awake(), c.servers[0])[0] }
+
 // dial refuses a paused node, whose port would accept and then never answer.
 func (c *Cluster) dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	for _, s := range c.awake() {

@@ -21,7 +21,7 @@ replica.lag.time.max.ms=5000
 replica.fetch.backoff.ms=100
 controller.quorum.append.linger.ms=1
 log.cleaner.dedupe.buffer.size=4194304
-log.index.size.max.bytes=262144
+socket.listen.backlog.size=1024
 `
 
 // frugalProperties are left out of a Fast cluster.
@@ -31,6 +31,8 @@ background.threads=2
 num.recovery.threads.per.data.dir=1
 group.coordinator.threads=1
 metadata.max.idle.interval.ms=0
+metric.reporters=
+log.index.size.max.bytes=262144
 `
 
 // properties returns a server's settings. Of two lines for one key, the later wins.

@@ -52,7 +52,7 @@ func (c *Cluster) DeleteTopic(name string) error {
 // AddPartitions gives a topic more partitions, on top of those it has.
 func (c *Cluster) AddPartitions(topic string, more int) error {
 	return c.call("add partitions to "+topic, func(ctx context.Context, client *kgo.Client) error {
-		before, err := c.awake()[0].partitions(ctx, topic)
+		before, err := c.anyAwake().partitions(ctx, topic)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (c *Cluster) SetConfig(topic, key, value string) error {
 // TopicConfig returns all of a topic's settings, defaults included.
 func (c *Cluster) TopicConfig(topic string) (config map[string]string, err error) {
 	err = c.call("read the settings of "+topic, func(ctx context.Context, _ *kgo.Client) (err error) {
-		config, err = c.awake()[0].config(ctx, topic)
+		config, err = c.anyAwake().config(ctx, topic)
 		return err
 	})
 	return config, err
@@ -107,7 +107,7 @@ type Partition struct {
 // Partitions returns a topic's partitions in order, as one running node sees them.
 func (c *Cluster) Partitions(topic string) (partitions []Partition, err error) {
 	err = c.call("describe "+topic, func(ctx context.Context, _ *kgo.Client) error {
-		listed, err := c.awake()[0].partitions(ctx, topic)
+		listed, err := c.anyAwake().partitions(ctx, topic)
 		partitions = make([]Partition, len(listed))
 		for _, p := range listed {
 			partitions[p.Partition] = Partition{Leader: int(p.Leader), Replicas: ints(p.Replicas), InSync: ints(p.ISR)}

@@ -1,0 +1,69 @@
+package broker_test
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"stride/internal/rig/broker"
+	"stride/internal/rig/proxy"
+)
+
+func TestOneNodeBehindAProxyKeepsItsData(t *testing.T) {
+	var front *proxy.Proxy
+	dir, topic := t.TempDir(), broker.Topic(t)
+	c := broker.New(t, broker.Options{Dir: dir, Advertise: func(_ int, listen string) string {
+		front = proxy.New(t, listen)
+		return front.Addr()
+	}})
+	if got := advertised(t, c.Brokers()); got != front.Addr() {
+		t.Errorf("clients are sent to %s, not to the proxy at %s", got, front.Addr())
+	}
+
+	front.Cut() // the rig's own calls go round it
+	must(t, c.CreateTopic(topic, 1, 1, nil))
+	must(t, c.Produce(topic, 0, []byte("a")))
+	c.Kill(0)
+	c.Close()
+
+	c = broker.New(t, broker.Options{Dir: dir})
+	must(t, c.Produce(topic, 0, []byte("b")))
+	wantRecords(t, c, topic, 0, 0, "a", "b")
+}
+
+// advertised returns the broker address that an outside client is told.
+func advertised(t *testing.T, seed string) string {
+	t.Helper()
+	client, err := kgo.NewClient(kgo.SeedBrokers(seed))
+	must(t, err)
+	defer client.Close()
+	brokers, err := kadm.NewClient(client).ListBrokers(t.Context())
+	must(t, err)
+	return net.JoinHostPort(brokers[0].Host, strconv.Itoa(int(brokers[0].Port)))
+}
+
+func TestThreeNodesSurviveTheLeadersDeath(t *testing.T) {
+	c, topic := broker.New(t, broker.Options{Nodes: 3}), broker.Topic(t)
+	must(t, c.CreateTopic(topic, 1, 3, map[string]string{"min.insync.replicas": "2"}))
+	must(t, c.Produce(topic, 0, []byte("a")))
+	first, err := c.Leader(topic, 0)
+	must(t, err)
+
+	c.Kill(first)
+	second, err := c.Leader(topic, 0)
+	must(t, err)
+	partitions, err := c.Partitions(topic)
+	must(t, err)
+	if second == first || slices.Contains(partitions[0].InSync, first) {
+		t.Fatalf("node %d is dead, yet the leader is %d and the partition is %+v", first, second, partitions[0])
+	}
+	must(t, c.Produce(topic, 0, []byte("b")))
+
+	must(t, c.Restart(first))
+	advertised(t, c.Addrs()[first]) // it answers on its old port
+	wantRecords(t, c, topic, 0, 0, "a", "b")
+}
