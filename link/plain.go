@@ -1,0 +1,128 @@
+package link
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Nearly every record is the first version of a link that has only a target:
+//
+//	{"format":1,"kind":"link","name":"1C","version":1,"write_id":"…","body":{"url":"…",
+//	 "created_at":"…","created_by":"…","counter":{"issuer":0,"stride":1}}}
+//
+// This file writes and reads exactly that spelling, many times faster than encoding/json, which
+// handles everything else and defines the meaning. FuzzParseRecord holds the two together.
+
+const (
+	plainName      = `{"format":1,"kind":"link","name":"`
+	plainWriteID   = `","version":1,"write_id":"`
+	plainBodyKey   = `","body":`
+	plainURL       = `{"url":"`
+	plainCreatedAt = `","created_at":"`
+	plainCreatedBy = `","created_by":"`
+	plainIssuer    = `","counter":{"issuer":`
+	plainStride    = `,"stride":`
+)
+
+type plainBody struct {
+	url       string
+	createdAt time.Time
+	createdBy string
+	counter   Counter
+}
+
+func encodePlain(r Record, l *Link) (Record, bool) {
+	bare := Link{URL: l.URL, CreatedAt: l.CreatedAt, CreatedBy: l.CreatedBy, Counter: l.Counter}
+	if r.Version != 1 || *l != bare || l.CreatedAt.IsZero() || len(l.URL) > MaxTargetBytes ||
+		!needsNoEscape(r.Name) || !needsNoEscape(l.URL) || !needsNoEscape(l.CreatedBy) || r.checkEnvelope() != nil {
+		return Record{}, false
+	}
+	raw := make([]byte, 0, 224+len(r.Name)+len(l.URL)+len(l.CreatedBy))
+	raw = append(append(raw, plainName...), r.Name...)
+	raw = append(append(append(raw, plainWriteID...), r.WriteID...), plainBodyKey...)
+	bodyStart := len(raw)
+	raw = append(append(raw, plainURL...), l.URL...)
+	raw, err := l.CreatedAt.AppendText(append(raw, plainCreatedAt...))
+	if err != nil {
+		return Record{}, false
+	}
+	raw = append(append(raw, plainCreatedBy...), l.CreatedBy...)
+	if l.Counter == (Counter{}) {
+		raw = append(raw, `"}}`...)
+	} else {
+		raw = strconv.AppendUint(append(raw, plainIssuer...), l.Counter.Issuer, 10)
+		raw = strconv.AppendUint(append(raw, plainStride...), l.Counter.Stride, 10)
+		raw = append(raw, `}}}`...)
+	}
+	r.raw, r.Body = raw, raw[bodyStart:len(raw)-1]
+	r.plain = plainBody{url: l.URL, createdAt: l.CreatedAt, createdBy: l.CreatedBy, counter: l.Counter}
+	return r, true
+}
+
+func parsePlain(raw []byte) (Record, bool) {
+	if len(raw) < len(plainName) || string(raw[:len(plainName)]) != plainName {
+		return Record{}, false
+	}
+	s := scanner{rest: string(raw)}
+	r := Record{Format: 1, Kind: KindLink, Version: 1, raw: raw}
+	r.Name = s.text(plainName)
+	r.WriteID = s.text(plainWriteID)
+	s.skip(plainBodyKey)
+	bodyStart := len(raw) - len(s.rest)
+	r.plain.url = s.text(plainURL)
+	createdAt := s.text(plainCreatedAt)
+	r.plain.createdBy = s.text(plainCreatedBy)
+	if s.rest != `"}}` {
+		r.plain.counter = Counter{Issuer: s.number(plainIssuer), Stride: s.number(plainStride)}
+		s.failed = s.failed || s.rest != `}}}`
+	}
+	if s.failed || r.plain.createdAt.UnmarshalText([]byte(createdAt)) != nil {
+		return Record{}, false
+	}
+	r.Body = raw[bodyStart : len(raw)-1]
+	return r, true
+}
+
+type scanner struct {
+	rest   string
+	failed bool
+}
+
+func (s *scanner) skip(literal string) {
+	var found bool
+	if s.rest, found = strings.CutPrefix(s.rest, literal); !found {
+		s.rest, s.failed = "", true
+	}
+}
+
+// text skips a literal and reads on to the next quote.
+func (s *scanner) text(literal string) string {
+	s.skip(literal)
+	end := max(strings.IndexByte(s.rest, '"'), 0)
+	text := s.rest[:end]
+	s.rest, s.failed = s.rest[end:], s.failed || !needsNoEscape(text)
+	return text
+}
+
+// number skips a literal and reads a JSON integer.
+func (s *scanner) number(literal string) uint64 {
+	s.skip(literal)
+	end := 0
+	for end < len(s.rest) && s.rest[end] >= '0' && s.rest[end] <= '9' {
+		end++
+	}
+	number, err := strconv.ParseUint(s.rest[:end], 10, 64)
+	s.failed = s.failed || err != nil || end > 1 && s.rest[0] == '0'
+	s.rest = s.rest[end:]
+	return number
+}
+
+func needsNoEscape(text string) bool {
+	for i := range len(text) {
+		if b := text[i]; b-' ' > '~'-' ' || b == '"' || b == '\\' {
+			return false
+		}
+	}
+	return text != ""
+}

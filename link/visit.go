@@ -1,0 +1,42 @@
+package link
+
+import (
+	"bytes"
+	"net/url"
+	"strings"
+)
+
+// sentencePunctuation is what ends up behind a short URL that is pasted into prose.
+const sentencePunctuation = ".,;:!?)]}>'\"* \u00a0\u200b…’”»。，、！？；：）】」』"
+
+// SplitVisit reads the raw path of a visit: the code in its first segment, and the rest of the
+// path from its slash on. It reports false if the segment cannot be a code.
+// For a code of ASCII letters and digits it allocates nothing, and code is a slice of path.
+func SplitVisit(path []byte) (code, rest []byte, ok bool) {
+	if len(path) == 0 || path[0] != '/' {
+		return nil, nil, false
+	}
+	code = path[1:]
+	if slash := bytes.IndexByte(code, '/'); slash >= 0 {
+		code, rest = code[:slash], code[slash:]
+	}
+	for _, b := range code {
+		if !plainCodeByte(b) {
+			code, ok = decodeSegment(code)
+			return code, rest, ok
+		}
+	}
+	return code, rest, len(code) > 0 && len(code) <= MaxCodeBytes
+}
+
+func decodeSegment(segment []byte) ([]byte, bool) {
+	if len(segment) > 12*MaxCodeBytes {
+		return nil, false
+	}
+	text, err := url.PathUnescape(string(segment))
+	if err != nil {
+		return nil, false
+	}
+	code, err := ParseAlias(strings.TrimRight(text, sentencePunctuation))
+	return []byte(code), err == nil
+}
