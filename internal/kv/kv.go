@@ -1,0 +1,135 @@
+// Package kv opens Pebble with settings that keep data, for every store that Stride has.
+//
+// The first byte of a key says who owns it:
+//
+//	!        this package: the store's role and format
+//	$        the follower: the log's identity and the positions
+//	#        grouped keys, see Group
+//	others   the store's owner
+package kv
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	memTableSize = 8 << 20
+	// MinCacheSize leaves room for blocks beside the memtables, which Pebble charges to its cache.
+	MinCacheSize = 4 * memTableSize
+	// MaxOpenFiles is the number of descriptors that one store may hold.
+	MaxOpenFiles = 1000
+	// reserve is the free space below which a store takes no more data. Pebble cannot survive a
+	// failed write to its WAL, so a node stops short of a full disk and goes on serving.
+	reserve = 64 << 20
+
+	labelKey = "!label"
+)
+
+// Options describe a store.
+type Options struct {
+	Dir string
+	// Role and Format are written into a new store, and checked in an existing one.
+	Role   string
+	Format int
+	// CacheSize bounds the block cache and the memtables together.
+	CacheSize int64
+	ReadOnly  bool
+	FS        vfs.FS // nil for the real disk
+	Logger    *slog.Logger
+}
+
+type label struct {
+	Role   string `json:"role"`
+	Format int    `json:"format"`
+}
+
+// DB is an open store.
+type DB struct {
+	*pebble.DB
+	dir string
+	fs  vfs.FS
+}
+
+// Open opens or creates a store.
+func Open(o Options) (*DB, error) {
+	if o.FS == nil {
+		o.FS = vfs.Default
+	}
+	reports := &reporter{logger: o.Logger, dir: o.Dir}
+	opts := &pebble.Options{
+		FS:                          vfs.OnDiskFull(o.FS, reports.diskFull),
+		Comparer:                    comparer(),
+		CacheSize:                   max(o.CacheSize, MinCacheSize),
+		MemTableSize:                memTableSize,
+		MemTableStopWritesThreshold: 3,
+		L0StopWritesThreshold:       24,
+		MaxOpenFiles:                MaxOpenFiles,
+		FormatMajorVersion:          pebble.FormatTableFormatV6, // pinned: an upgrade is one way
+		ReadOnly:                    o.ReadOnly,
+		ErrorIfNotExists:            o.ReadOnly,
+		Logger:                      reports,
+		EventListener:               reports.listener(),
+	}
+	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	inner, err := pebble.Open(o.Dir, opts)
+	if err != nil {
+		return nil, explainOpen(o.Dir, err)
+	}
+	reports.opened.Store(true)
+	db := &DB{DB: inner, dir: o.Dir, fs: o.FS}
+	if err := db.checkLabel(label{o.Role, o.Format}, o.ReadOnly); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func explainOpen(dir string, err error) error {
+	switch {
+	case errors.Is(err, syscall.EAGAIN):
+		return fmt.Errorf("%s is in use by another process; stop that one, or choose another --data-dir", dir)
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return fmt.Errorf("cannot write to %s; fix its permissions, or choose another --data-dir: %w", dir, err)
+	case errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("the disk that holds %s is full; free some space and start again", dir)
+	case errors.Is(err, pebble.ErrDBDoesNotExist):
+		return fmt.Errorf("there is no store in %s", dir)
+	}
+	return fmt.Errorf("cannot open the store (%s): %s", oneLine(err), rebuildAdvice(dir))
+}
+
+func (db *DB) checkLabel(want label, readOnly bool) error {
+	var got label
+	found, err := db.GetJSON([]byte(labelKey), &got)
+	switch {
+	case err != nil:
+		return err
+	case !found && readOnly:
+		return fmt.Errorf("%s is not a Stride store", db.dir)
+	case !found:
+		value, _ := json.Marshal(want)
+		return db.Set([]byte(labelKey), value, pebble.Sync)
+	case got.Role != want.Role:
+		return fmt.Errorf("%s holds the store of another role (%s, not %s); choose another directory", db.dir, got.Role, want.Role)
+	case got.Format != want.Format:
+		return fmt.Errorf("%s has store format %d, and this release reads %d; upgrade Stride", db.dir, got.Format, want.Format)
+	}
+	return nil
+}
+
+// CheckSpace fails when the disk is too full to take more data safely.
+func (db *DB) CheckSpace() error {
+	usage, err := db.fs.GetDiskUsage(db.dir)
+	if err == nil && usage.AvailBytes < reserve {
+		return fmt.Errorf("the disk that holds %s is full (under %d MiB free); free some space and writes resume", db.dir, reserve>>20)
+	}
+	return nil
+}

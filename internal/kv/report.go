@@ -1,0 +1,68 @@
+package kv
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// reporter turns Pebble's events into lines that an operator can act on.
+type reporter struct {
+	logger   *slog.Logger
+	dir      string
+	opened   atomic.Bool
+	lastSaid atomic.Int64 // Unix seconds
+}
+
+func (r *reporter) listener() *pebble.EventListener {
+	return &pebble.EventListener{
+		// The default ends the process. The read fails either way, and other blocks are still good.
+		DataCorruption: func(info pebble.DataCorruptionInfo) {
+			r.complain("the store is damaged: "+rebuildAdvice(r.dir), info.Path)
+		},
+		BackgroundError: func(err error) { r.complain("the store cannot flush or compact", oneLine(err)) },
+	}
+}
+
+// complain logs at most one line in ten seconds, since Pebble retries without a pause.
+func (r *reporter) complain(message, cause string) {
+	now, last := time.Now().Unix(), r.lastSaid.Load()
+	if now-last >= 10 && r.lastSaid.CompareAndSwap(last, now) {
+		r.logger.Error(message, "cause", cause)
+	}
+}
+
+// diskFull ends the process with one line, where Pebble would panic.
+func (r *reporter) diskFull() {
+	if r.opened.Load() {
+		r.logger.Error("the disk is full; free some space and start again: nothing acknowledged is lost", "dir", r.dir)
+		os.Exit(1)
+	}
+}
+
+func (r *reporter) Infof(string, ...any) {}
+
+func (r *reporter) Errorf(format string, args ...any) {
+	r.complain("store error", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble would report the failed commit as a success.
+func (r *reporter) Fatalf(format string, args ...any) {
+	r.logger.Error("the store failed; check the disk and start again. If it fails again: "+rebuildAdvice(r.dir),
+		"cause", fmt.Sprintf(format, args...))
+	os.Exit(1)
+}
+
+func rebuildAdvice(dir string) string {
+	return "stop the node, move " + dir + " aside and start it again to rebuild that store from the log"
+}
+
+func oneLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}

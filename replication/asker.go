@@ -1,0 +1,115 @@
+package replication
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// askEvery and askBurst bound the rounds of end requests, however many barriers there are.
+const (
+	askEvery = 2 * time.Millisecond
+	askBurst = 50
+)
+
+// question is one request for a partition's end, shared by all who joined it before it was sent.
+// One that is already in flight is never joined: it may predate a write that the caller knows of.
+type question struct {
+	partition *partition
+	answered  chan struct{}
+	end       int64
+	err       error
+}
+
+// asker coalesces questions. A partition has at most one in flight, so a broker that hangs holds
+// up only its own partitions.
+type asker struct {
+	log  Log
+	wake chan struct{}
+
+	mu       sync.Mutex
+	next     map[int]*question
+	inFlight map[int]bool
+}
+
+func newAsker(log Log) *asker {
+	return &asker{log: log, wake: make(chan struct{}, 1), next: map[int]*question{}, inFlight: map[int]bool{}}
+}
+
+// join returns the next question for each partition.
+func (a *asker) join(partitions []*partition) []*question {
+	questions := make([]*question, len(partitions))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for i, p := range partitions {
+		if a.next[p.number] == nil {
+			a.next[p.number] = &question{partition: p, answered: make(chan struct{})}
+			a.signal()
+		}
+		questions[i] = a.next[p.number]
+	}
+	return questions
+}
+
+func (a *asker) signal() {
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (a *asker) run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	var due time.Time // of the next round, were there no burst
+	for {
+		select {
+		case <-a.wake:
+		case <-ctx.Done():
+			return
+		}
+		if early := time.Until(due) - askBurst*askEvery; early > 0 && !sleep(ctx, early) {
+			return
+		}
+		if round := a.take(); len(round) > 0 {
+			if now := time.Now(); due.Before(now) {
+				due = now
+			}
+			due = due.Add(askEvery)
+			wg.Go(func() { a.ask(ctx, round) })
+		}
+	}
+}
+
+func (a *asker) take() map[int]*question {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	round := map[int]*question{}
+	for number, q := range a.next {
+		if !a.inFlight[number] {
+			round[number], a.inFlight[number] = q, true
+			delete(a.next, number)
+		}
+	}
+	return round
+}
+
+func (a *asker) ask(ctx context.Context, round map[int]*question) {
+	numbers, held := make([]int, 0, len(round)), make(map[int]int64, len(round))
+	for number, q := range round {
+		numbers, held[number] = append(numbers, number), q.partition.at().Next
+	}
+	a.log.Ends(ctx, numbers, func(number int, end int64, err error) {
+		if err == nil && end < held[number] {
+			err = shorter(a.log)
+		}
+		q := round[number]
+		q.end, q.err = end, err
+		close(q.answered)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if delete(a.inFlight, number); a.next[number] != nil {
+			a.signal()
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package replication
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"stride/link"
+	"stride/replication/internal/logs"
+)
+
+// Batch is a run of one partition's records on its way into a store.
+type Batch struct {
+	Partition int
+	// Records have valid envelopes and belong in the partition. They are in the log's order.
+	Records []link.Record
+	// KV takes the changes. Commit adds the position to it.
+	KV *pebble.Batch
+
+	follower *Follower
+	at       position
+	sync     bool
+}
+
+// CountLinks notes a change in the number of links that are stored and not deleted.
+func (b *Batch) CountLinks(delta int) { b.at.Links += int64(delta) }
+
+// CountIgnored notes a record that the version rule set aside.
+func (b *Batch) CountIgnored() { b.at.Ignored++ }
+
+// Commit stores the changes and the position in one atomic step.
+func (b *Batch) Commit() error {
+	value, _ := json.Marshal(b.at)
+	if err := b.KV.Set(positionKey(b.Partition), value, nil); err != nil {
+		return err
+	}
+	if err := b.KV.Commit(&pebble.WriteOptions{Sync: b.sync}); err != nil {
+		return fmt.Errorf("commit to the store: %w", err)
+	}
+	if !b.sync {
+		b.follower.unsynced.Store(true)
+	}
+	return nil
+}
+
+func (f *Follower) newBatch(partition int, at position) *Batch {
+	return &Batch{Partition: partition, KV: f.config.DB.NewBatch(), follower: f, at: at}
+}
+
+// apply commits entries to the store and returns the position after them.
+func (f *Follower) apply(l *layout, partition int, at position, entries []logs.Entry) (position, error) {
+	if len(entries) == 0 {
+		return at, nil
+	}
+	if len(entries) > 256 { // a small batch must not queue behind a partition that is catching up
+		f.applying <- struct{}{}
+		defer func() { <-f.applying }()
+	}
+	b := f.newBatch(partition, at)
+	defer b.KV.Close()
+	last := entries[len(entries)-1]
+	b.at.Next, b.at.Last = last.Next, markOf(last)
+	b.Records = make([]link.Record, 0, len(entries))
+	for _, entry := range entries {
+		r, err := link.ParseRecord(entry.Value)
+		switch {
+		case err != nil || r.Partition(l.Partitions) != partition: // elsewhere, its order against rivals is undefined
+			b.at.Skipped++
+		case r.Kind == link.KindHeader:
+			b.at.Sealed = b.at.Sealed || r.Name == link.SealName
+		default:
+			b.Records = append(b.Records, r)
+			// A crash that loses a create only delays it, but one that loses an edit would turn a link back.
+			b.sync = b.sync || at.CaughtUp && (r.Version > 1 || r.Kind != link.KindLink)
+		}
+	}
+	if err := f.config.Apply(b); err != nil {
+		return at, err
+	}
+	if skipped := b.at.Skipped - at.Skipped; skipped > 0 {
+		f.problems.noteJunk(f.log)
+	}
+	return b.at, nil
+}

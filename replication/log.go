@@ -1,0 +1,49 @@
+// Package replication moves records between the log, which is the only truth, and the nodes.
+// A Writer appends; a Follower applies the log to a node's store, and offers the barrier that
+// makes a read as fresh as the log.
+package replication
+
+import (
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"stride/replication/internal/kafkalog"
+	"stride/replication/internal/locallog"
+	"stride/replication/internal/logs"
+)
+
+// Log is a Kafka topic or a local file.
+type Log = logs.Log
+
+// KafkaConfig says where a topic is, and how to create it.
+type KafkaConfig = kafkalog.Config
+
+var (
+	// ErrNotWritten marks a failed write that is certain never to take effect.
+	ErrNotWritten = logs.ErrNotWritten
+	// ErrOutcomeUnknown marks a failed write that may have taken effect, or may yet.
+	ErrOutcomeUnknown = errors.New("the write may or may not have taken effect")
+)
+
+// OpenKafka returns the log in a Kafka topic. It does not wait for a broker.
+func OpenKafka(config KafkaConfig) (Log, error) {
+	log, err := kafkalog.Open(config)
+	if err != nil {
+		return nil, err
+	}
+	return log, nil
+}
+
+// OpenLocal opens or creates the local log of a data directory.
+func OpenLocal(dataDir string, logger *slog.Logger) (Log, error) {
+	log, err := locallog.Open(vfs.Default, localPath(dataDir), logger)
+	if err != nil {
+		return nil, err
+	}
+	return log, nil
+}
+
+func localPath(dataDir string) string { return filepath.Join(dataDir, "log", "links.log") }

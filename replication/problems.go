@@ -1,0 +1,105 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"stride/replication/internal/logs"
+)
+
+// about is something that can be wrong with a node as a whole, most serious first.
+type about int
+
+const (
+	aboutDivergence about = iota
+	aboutDisk
+	aboutIdentity
+	aboutSettings
+	aboutPartitions
+	abouts
+)
+
+// problems holds what is wrong now, and logs each cause once rather than on every retry.
+type problems struct {
+	logger *slog.Logger
+
+	mu      sync.Mutex
+	current [abouts]error
+	said    map[string]time.Time
+	failing bool
+}
+
+func newProblems(logger *slog.Logger) *problems {
+	return &problems{logger: logger, said: map[string]time.Time{}}
+}
+
+func (p *problems) get(subject about) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.current[subject]
+}
+
+// hold sets a problem without logging it.
+func (p *problems) hold(subject about, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current[subject] = err
+}
+
+// set notes a problem, or with nil its end.
+func (p *problems) set(subject about, err error) {
+	p.hold(subject, err)
+	switch {
+	case err == nil:
+	case permanent(err), subject == aboutDisk, errors.Is(err, logs.ErrUnsafe):
+		p.say(slog.LevelError, err.Error())
+	default:
+		p.say(slog.LevelWarn, err.Error())
+	}
+}
+
+func (p *problems) noteFailure(err error) {
+	if p.say(slog.LevelWarn, err.Error()) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.failing = true
+	}
+}
+
+func (p *problems) noteRecovery(l *layout) {
+	for _, partition := range l.partitions {
+		if partition.failing(0) != nil {
+			return
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.failing {
+		p.failing = false
+		p.logger.Info("following the log again")
+	}
+}
+
+func (p *problems) noteJunk(log Log) {
+	p.say(slog.LevelWarn, "skipped entries of "+log.String()+" that are not Stride records; check who else writes to it")
+}
+
+// say logs a message unless it did within the last minute.
+func (p *problems) say(level slog.Level, message string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for old, at := range p.said {
+		if time.Since(at) > time.Minute {
+			delete(p.said, old)
+		}
+	}
+	if _, said := p.said[message]; said {
+		return false
+	}
+	p.said[message] = time.Now()
+	p.logger.Log(context.Background(), level, message)
+	return true
+}

@@ -1,0 +1,105 @@
+package replication
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// Status is a node's view of the log, as the ops port shows it.
+type Status struct {
+	LogID string `json:"log_id"`
+	// Ready is true once the node has caught up, in this run or an earlier one.
+	Ready    bool `json:"ready"`
+	Diverged bool `json:"diverged"`
+	// Links counts those stored here and not deleted.
+	Links int64 `json:"links"`
+	// Lag is the sum of the partitions' lags when last heard: records on Kafka, bytes in a local log.
+	Lag int64 `json:"lag"`
+	// SecondsSinceSync is the age of the newest moment up to which everything is applied;
+	// null if there was none in this run.
+	SecondsSinceSync *float64 `json:"seconds_since_sync"`
+	// Skipped counts entries that are no records; Ignored, records that the version rule set aside.
+	Skipped   int64             `json:"skipped"`
+	Ignored   int64             `json:"ignored"`
+	Positions []PartitionStatus `json:"positions"`
+	Problems  []string          `json:"problems"`
+}
+
+// PartitionStatus is a node's position in one partition.
+type PartitionStatus struct {
+	Partition int   `json:"partition"`
+	Position  int64 `json:"position"`
+	End       int64 `json:"end"`
+}
+
+// Status describes the follower now.
+func (f *Follower) Status() Status {
+	s := Status{
+		Ready: f.CheckReady() == nil, Diverged: f.problems.get(aboutDivergence) != nil,
+		Positions: []PartitionStatus{}, Problems: f.currentProblems(),
+	}
+	l := f.layout.Load()
+	if l == nil {
+		return s
+	}
+	s.LogID = l.ID
+	for _, p := range l.partitions {
+		p.mu.Lock()
+		at, end := p.position, p.end
+		p.mu.Unlock()
+		s.Positions = append(s.Positions, PartitionStatus{Partition: p.number, Position: at.Next, End: end})
+		s.Lag += end - at.Next
+		s.Links += at.Links
+		s.Skipped += at.Skipped
+		s.Ignored += at.Ignored
+	}
+	if age := f.Staleness(); age != never {
+		seconds := age.Round(time.Millisecond).Seconds()
+		s.SecondsSinceSync = &seconds
+	}
+	return s
+}
+
+const never = time.Duration(math.MaxInt64)
+
+// Staleness returns the age of the newest moment up to which everything is applied.
+// It is the largest Duration if there was none in this run.
+func (f *Follower) Staleness() (age time.Duration) {
+	l := f.layout.Load()
+	if l == nil {
+		return never
+	}
+	for _, p := range l.partitions {
+		age = max(age, p.staleness())
+	}
+	return age
+}
+
+func (p *partition) staleness() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.syncedAt.IsZero() {
+		return never
+	}
+	return time.Since(p.syncedAt)
+}
+
+func (f *Follower) currentProblems() []string {
+	all := []string{}
+	add := func(err error) {
+		if err != nil && !slices.Contains(all, err.Error()) {
+			all = append(all, err.Error())
+		}
+	}
+	add(f.problems.get(aboutDivergence))
+	if l := f.layout.Load(); l != nil {
+		for _, p := range l.partitions {
+			add(p.failing(0))
+		}
+	}
+	for subject := range abouts {
+		add(f.problems.get(subject))
+	}
+	return all
+}
