@@ -40,13 +40,12 @@ type Follower struct {
 	problems *problems
 	asker    *asker
 
-	layout    atomic.Pointer[layout] // nil until the store belongs to a log
-	applying  chan struct{}          // bounds the memory of batches in progress
-	unsynced  atomic.Bool
-	waiters   atomic.Int64
-	barriers  barrierCounts
-	ready     chan struct{} // closed once every partition has caught up
-	readyOnce sync.Once
+	layout   atomic.Pointer[layout] // nil until the store belongs to a log
+	applying chan struct{}          // bounds the memory of batches in progress
+	unsynced atomic.Bool
+	waiters  atomic.Int64
+	barriers barrierCounts
+	ready    atomic.Bool // every partition has caught up
 }
 
 type layout struct {
@@ -64,7 +63,7 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 	}
 	f := &Follower{
 		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
-		applying: make(chan struct{}, 2), ready: make(chan struct{}),
+		applying: make(chan struct{}, 2),
 	}
 	if config.Writes {
 		f.problems.hold(aboutSettings, errors.New("the log's settings have not been checked yet"))
@@ -97,7 +96,7 @@ func (f *Follower) noteIfReady(l *layout) {
 			return
 		}
 	}
-	f.readyOnce.Do(func() { close(f.ready) })
+	f.ready.Store(true)
 }
 
 // Run follows the log until ctx ends. It outlasts every failure, and names them in Status.
@@ -107,7 +106,11 @@ func (f *Follower) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		f.problems.set(aboutIdentity, err)
+		if pause.last < 100*time.Millisecond { // a log that is being created is no news
+			f.problems.hold(aboutIdentity, err)
+		} else {
+			f.problems.set(aboutIdentity, err)
+		}
 		if err != nil {
 			pause.wait(ctx)
 		}
@@ -152,15 +155,13 @@ func (f *Follower) Partitions() int {
 	return 0
 }
 
-// Ready is closed once the store has caught up with the log, in this run or an earlier one.
-func (f *Follower) Ready() <-chan struct{} { return f.ready }
+// IsReady reports whether the store has caught up with the log, in this run or an earlier one.
+func (f *Follower) IsReady() bool { return f.ready.Load() }
 
 // CheckReady says why the store has never caught up, if so.
 func (f *Follower) CheckReady() error {
-	select {
-	case <-f.ready:
+	if f.IsReady() {
 		return nil
-	default:
 	}
 	if all := f.currentProblems(); len(all) > 0 {
 		return fmt.Errorf("this node has not caught up with the log yet: %s", all[0])

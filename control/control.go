@@ -1,0 +1,161 @@
+// Package control is the node that writes: it issues numbers, keeps the full index of the log, and
+// serves the admin API.
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"stride/control/internal/httpapi"
+	"stride/control/internal/index"
+	"stride/control/internal/service"
+	"stride/internal/kv"
+	"stride/internal/metric"
+	"stride/link"
+	"stride/replication"
+)
+
+// Config describes a control.
+type Config struct {
+	DataDir string
+	Log     replication.Log
+	// The control issues Issuer, Issuer+Issuers, Issuer+2*Issuers and so on.
+	Issuer, Issuers uint64
+	// BaseURL is how short URLs on the default domain start.
+	BaseURL string
+	// Schemes are those allowed in targets beside http and https.
+	Schemes []string
+	RootKey string
+	// StoreCacheSize is the memory for the index, in bytes.
+	StoreCacheSize int64
+	// AfterChange, if set, is called before an edit or delete is acknowledged. A process that also
+	// runs an edge uses it to let that edge catch up.
+	AfterChange func(context.Context)
+	Version     string
+	Logger      *slog.Logger
+	Metrics     prometheus.Registerer
+}
+
+// Check reports a setting that cannot work, without touching the disk.
+func (c *Config) Check() error {
+	if c.Issuers < 1 || c.Issuers > 1<<20 {
+		return fmt.Errorf("--issuers must be from 1 to %d", 1<<20)
+	}
+	if c.Issuer >= c.Issuers {
+		return fmt.Errorf("--issuer %d must be below --issuers %d: issuers are numbered from 0", c.Issuer, c.Issuers)
+	}
+	for _, scheme := range c.schemes() {
+		if err := link.CheckScheme(scheme); err != nil {
+			return fmt.Errorf("--allow-schemes: %w", err)
+		}
+	}
+	_, err := c.baseURL()
+	return err
+}
+
+func (c *Config) schemes() (schemes []string) {
+	for _, scheme := range c.Schemes {
+		schemes = append(schemes, strings.ToLower(strings.Trim(scheme, " :/")))
+	}
+	return schemes
+}
+
+func (c *Config) baseURL() (string, error) {
+	base, err := link.ParseTarget(c.BaseURL, nil)
+	if err != nil || strings.ContainsAny(base, "?#@") {
+		return "", fmt.Errorf("--base-url %q is not an address such as https://s.example", c.BaseURL)
+	}
+	return strings.TrimRight(base, "/"), nil
+}
+
+// Control is an open control.
+type Control struct {
+	db       *kv.DB
+	follower *replication.Follower
+	writer   *replication.Writer
+	handler  http.Handler
+}
+
+// Open opens the control's store, in the folder "control" of the data directory.
+func Open(config Config) (_ *Control, err error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	if config.RootKey == "" {
+		return nil, errors.New("a control needs a root API key")
+	}
+	c := &Control{}
+	c.db, err = kv.Open(kv.Options{
+		Dir: filepath.Join(config.DataDir, index.Role), Role: index.Role, Format: index.Format,
+		CacheSize: config.StoreCacheSize, Logger: config.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := c.assemble(config); err != nil {
+		return nil, errors.Join(err, c.db.Close())
+	}
+	return c, nil
+}
+
+func (c *Control) assemble(config Config) error {
+	links, err := index.Open(c.db)
+	if err != nil {
+		return err
+	}
+	c.follower, err = replication.NewFollower(replication.FollowerConfig{
+		Log: config.Log, DB: c.db, Apply: links.Apply, Writes: true, Logger: config.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	c.writer = replication.NewWriter(c.follower)
+	baseURL, _ := config.baseURL()
+	svc := service.New(service.Config{
+		Index: links, Follower: c.follower, Writer: c.writer, Logger: config.Logger, RootKey: config.RootKey,
+		Counter: link.Counter{Issuer: config.Issuer, Stride: config.Issuers}, BaseURL: baseURL, Schemes: config.schemes(),
+		AfterChange: config.AfterChange,
+	})
+	c.handler = httpapi.New(svc, config.Version)
+
+	c.follower.Register(config.Metrics, index.Role)
+	m := metric.In(config.Metrics)
+	const help = "Records that this control appended, by outcome."
+	m.With("outcome", "won").Count("stride_writes_total", help, &svc.Written)
+	m.With("outcome", "conflict").Count("stride_writes_total", help, &svc.Conflicts)
+	m.With("outcome", "unknown").Count("stride_writes_total", help, &svc.Unknown)
+	return nil
+}
+
+// Run follows the log until ctx ends, which should be after the last request.
+func (c *Control) Run(ctx context.Context) {
+	c.follower.Run(ctx)
+	c.writer.Wait()
+}
+
+// Handler serves the admin port.
+func (c *Control) Handler() http.Handler { return c.handler }
+
+// CheckReady says why the control cannot take writes, if it can take none.
+func (c *Control) CheckReady() error {
+	err := c.follower.CheckReady()
+	for partition := range c.follower.Partitions() {
+		if err = c.writer.Check(partition); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// Status describes the control's view of the log.
+func (c *Control) Status() replication.Status { return c.follower.Status() }
+
+// Close closes the store. Run and all requests must have ended.
+func (c *Control) Close() error { return c.db.Close() }

@@ -1,0 +1,105 @@
+// Package httpapi serves the admin API, and the OpenAPI document that its types generate.
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"stride/control/internal/service"
+	"stride/internal/api"
+)
+
+type server struct {
+	service *service.Service
+	api     huma.API
+}
+
+// New returns the admin port's handler.
+func New(svc *service.Service, version string) http.Handler {
+	config := huma.DefaultConfig("Stride admin API", version)
+	config.Info.Description = "Make, read and change short links. Errors are RFC 9457 problem documents."
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath = api.Prefix+"/openapi", "", ""
+	config.CreateHooks = nil // they add a $schema field to every answer
+	config.Formats = map[string]huma.Format{"application/json": jsonFormat(), "json": jsonFormat()}
+	config.RejectUnknownQueryParameters = true
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}}
+	mux := http.NewServeMux()
+	s := &server{service: svc, api: humago.New(mux, config)}
+	s.api.UseMiddleware(s.authenticate)
+	s.registerLinks()
+	mux.Handle("/", noRoute(mux))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// route describes one operation.
+type route struct {
+	id, method, path, summary string
+	tag                       string
+	status                    int // on success; 0 for 200
+	maxBody                   int64
+	// checksOwnBody leaves the body's rules to the service, which reports them for each link apart.
+	checksOwnBody bool
+}
+
+// handle registers an operation that needs an API key.
+func handle[In, Out any](s *server, r route, handler func(context.Context, service.Caller, *In) (*Out, error)) *huma.Operation {
+	op := huma.Operation{
+		OperationID: r.id, Method: r.method, Path: api.Prefix + r.path, Summary: r.summary, Tags: []string{r.tag},
+		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, SkipValidateBody: r.checksOwnBody,
+		BodyReadTimeout: bodyTimeout,
+		Security:        []map[string][]string{{"apiKey": {}}},
+		Responses:       map[string]*huma.Response{"default": s.problemResponse()},
+	}
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		return handler(ctx, ctx.Value(callerKey{}).(service.Caller), in)
+	})
+	return &op
+}
+
+type callerKey struct{}
+
+// authenticate runs before a body is read, so that a stranger cannot make the control buffer one.
+func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		writeProblem(w, api.NewProblem(api.Unauthenticated, `send an API key as "Authorization: Bearer KEY"`))
+		return
+	}
+	caller, err := s.service.Authenticate(r.Context(), strings.TrimSpace(key))
+	if err != nil {
+		writeProblem(w, err)
+		return
+	}
+	// Bodies are always JSON, whatever label a tool such as curl gives them.
+	r.Header.Del("Content-Type")
+	next(huma.WithValue(ctx, callerKey{}, caller))
+}
+
+// noRoute answers what no operation matches, as a problem document too.
+func noRoute(mux *http.ServeMux) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var allowed []string
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+			other := *r
+			other.Method = method
+			if _, pattern := mux.Handler(&other); pattern != "/" {
+				allowed = append(allowed, method)
+			}
+		}
+		if len(allowed) == 0 {
+			writeProblem(w, api.NewProblem(api.NotFound, "the admin API has no such path; see "+api.Prefix+"/openapi.json"))
+			return
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		writeProblem(w, api.NewProblem(api.MethodNotAllowed, "this path takes "+strings.Join(allowed, ", ")))
+	}
+}

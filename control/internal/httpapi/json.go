@@ -1,0 +1,93 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const (
+	// maxBatchBody holds a full batch of the longest URLs. Other bodies get huma's 1 MiB.
+	maxBatchBody = 40 << 20
+	// maxValues and maxDepth bound the memory that decoding a body can take.
+	maxValues   = 200_000
+	maxDepth    = 16
+	bodyTimeout = time.Minute
+
+	malformed = "the body is not valid JSON"
+)
+
+func jsonFormat() huma.Format {
+	return huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+}
+
+// unmarshal is strict, so that a misspelt option is an error and not a link without it.
+func unmarshal(data []byte, target any) error {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err := checkShape(data); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(target)
+	var syntax *json.SyntaxError
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case errors.As(err, &syntax):
+		return fmt.Errorf("%s: %w, at byte %d", malformed, err, syntax.Offset)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: it ends too soon", malformed)
+	case errors.As(err, &mismatch):
+		return fmt.Errorf("%s must be %s", strings.TrimSpace(mismatch.Field+" in the body"), describeKind(mismatch.Type))
+	case err != nil:
+		return fmt.Errorf("%.200s", strings.TrimPrefix(err.Error(), "json: "))
+	case len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0:
+		return fmt.Errorf("%s: more follows the first value", malformed)
+	}
+	return nil
+}
+
+func describeKind(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct:
+		return "an object"
+	}
+	return "a whole number in range"
+}
+
+func checkShape(data []byte) error {
+	values, depth, quoted := 0, 0, false
+	for i := 0; i < len(data); i++ {
+		switch b := data[i]; {
+		case b == '\\':
+			i++
+		case b == '"':
+			quoted = !quoted
+		case quoted:
+		case b == ',':
+			if values++; values > maxValues {
+				return fmt.Errorf("the body holds more than %d values", maxValues)
+			}
+		case b == '[' || b == '{':
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("the body is nested more than %d deep", maxDepth)
+			}
+		case b == ']' || b == '}':
+			depth--
+		}
+	}
+	return nil
+}

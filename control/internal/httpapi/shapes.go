@@ -1,0 +1,75 @@
+package httpapi
+
+import (
+	"strconv"
+	"strings"
+
+	"stride/control/internal/index"
+	"stride/control/internal/service"
+	"stride/internal/api"
+)
+
+// body is a request or an answer that is only a body.
+type body[T any] struct{ Body T }
+
+// read is an answer that may come from a store which the log could not confirm.
+type read[T any] struct {
+	Stale string `header:"Stride-Stale" doc:"Set if the log did not answer, so that newer changes may exist."`
+	Body  T
+}
+
+func staleHeader(stale service.Stale) string {
+	if stale {
+		return "true"
+	}
+	return ""
+}
+
+// LinkParams name a link. huma sees only the parameters of exported types.
+type LinkParams struct {
+	Code   string `path:"code" example:"1C"`
+	Domain string `query:"domain" maxLength:"253" doc:"A registered domain. Without it, the default one."`
+}
+
+func (p *LinkParams) ref() service.Ref { return service.Ref{Domain: p.Domain, Code: p.Code} }
+
+// ChangeParams name a link and the versions of it that may be replaced.
+type ChangeParams struct {
+	LinkParams
+	IfMatch string `header:"If-Match" doc:"The ETag, which is the version in quotes, that the link must still have."`
+}
+
+func (p *ChangeParams) revision(reason string) service.Revision {
+	r := service.Revision{Ref: p.ref(), Reason: reason}
+	if p.IfMatch == "" || p.IfMatch == "*" {
+		return r
+	}
+	r.IfVersion = []uint64{}
+	for tag := range strings.SplitSeq(p.IfMatch, ",") {
+		// Compressing proxies weaken an ETag on its way out.
+		if version, err := strconv.ParseUint(strings.Trim(tag, `W/" `), 10, 64); err == nil {
+			r.IfVersion = append(r.IfVersion, version)
+		}
+	}
+	return r
+}
+
+type linkOutput struct {
+	Status int
+	ETag   string `header:"ETag" doc:"The version in quotes, for If-Match."`
+	Stale  string `header:"Stride-Stale" doc:"Set if the log did not answer, so that newer changes may exist."`
+	Body   api.Link
+}
+
+func (s *server) linkOutput(status int, e *index.Entry, stale service.Stale) *linkOutput {
+	return &linkOutput{Status: status, ETag: `"` + strconv.FormatUint(e.Version, 10) + `"`, Stale: staleHeader(stale), Body: s.show(e)}
+}
+
+func (s *server) show(e *index.Entry) api.Link {
+	change := e.LastChange()
+	return api.Link{
+		Code: e.Code, Domain: e.Domain, ShortURL: s.service.ShortURL(e), URL: e.URL, Version: e.Version,
+		CreatedAt: e.CreatedAt, CreatedBy: e.CreatedBy, UpdatedAt: change.UpdatedAt, UpdatedBy: change.UpdatedBy,
+		Unlisted: e.Unlisted,
+	}
+}

@@ -1,0 +1,91 @@
+// Package index is a control's store: the ledger of all records, and the ways to find links in it.
+package index
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"stride/internal/kv"
+	"stride/internal/ledger"
+	"stride/link"
+)
+
+// Role and Format label a control's store.
+const (
+	Role   = "control"
+	Format = 1
+)
+
+// Index reads and updates a control's store.
+type Index struct {
+	db *kv.DB
+
+	mu      sync.Mutex
+	highest map[tally]uint64
+}
+
+// Entry is a link at one version.
+type Entry struct {
+	Domain, Code string
+	Version      uint64 // 0 if the code is free
+	link.Link
+	// Unreadable is set if the record's body cannot be read; Link is then empty.
+	Unreadable error
+}
+
+// EntryOf reads a link's record.
+func EntryOf(r *link.Record) Entry {
+	e := Entry{Version: r.Version}
+	e.Domain, e.Code = link.SplitName(r.Name)
+	if r.Version > 0 {
+		e.Link, e.Unreadable = r.Link()
+	}
+	return e
+}
+
+// Name returns the name of the entry's records.
+func (e *Entry) Name() string { return link.Name(e.Domain, e.Code) }
+
+// Live reports whether the link exists, as far as this node can tell, and is not deleted.
+func (e *Entry) Live() bool { return e.Version > 0 && e.Unreadable == nil && !e.Deleted }
+
+// Open loads an index, and takes in the links that an older release could not read.
+func Open(db *kv.DB) (*Index, error) {
+	x := &Index{db: db, highest: map[tally]uint64{}}
+	if err := errors.Join(x.loadCounters(), x.indexUnread()); err != nil {
+		return nil, fmt.Errorf("open the index: %w", err)
+	}
+	return x, nil
+}
+
+// Get returns a link's current version.
+func (x *Index) Get(name string) (Entry, error) {
+	r, err := ledger.Current(x.db, link.KindLink, name)
+	return EntryOf(&r), err
+}
+
+// At returns a link at one version.
+func (x *Index) At(name string, version uint64) (Entry, error) {
+	r, err := ledger.At(x.db, link.KindLink, name, version)
+	return EntryOf(&r), err
+}
+
+// Won reports whether a record that the follower has passed took effect.
+func (x *Index) Won(r *link.Record) (bool, error) {
+	stored, err := ledger.At(x.db, r.Kind, r.Name, r.Version)
+	return stored.WriteID == r.WriteID, err
+}
+
+// History returns up to limit versions of a link from the given one on, oldest first.
+func (x *Index) History(name string, from uint64, limit int) (versions []Entry, err error) {
+	current, err := ledger.Current(x.db, link.KindLink, name)
+	if err != nil || current.Version == 0 {
+		return nil, err
+	}
+	err = ledger.History(x.db, current, from, func(r link.Record) (bool, error) {
+		versions = append(versions, EntryOf(&r))
+		return len(versions) < limit, nil
+	})
+	return versions, err
+}

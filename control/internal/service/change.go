@@ -1,0 +1,139 @@
+package service
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"stride/control/internal/index"
+	"stride/internal/api"
+	"stride/internal/kv"
+	"stride/link"
+)
+
+// Revision says what a change applies to, and why it is made.
+type Revision struct {
+	Ref
+	// IfVersion, unless nil, lists the versions that the caller is willing to replace.
+	IfVersion []uint64
+	Reason    string
+}
+
+// Edit changes the fields that patch sets.
+func (s *Service) Edit(ctx context.Context, caller Caller, revision Revision, patch *api.Patch) (index.Entry, error) {
+	return s.revise(ctx, caller, revision, func(e *index.Entry) error {
+		if err := checkLive(e); err != nil {
+			return err
+		}
+		if patch.URL != nil {
+			target, problem := s.readTarget(*patch.URL)
+			if problem != nil {
+				return problem
+			}
+			e.URL = target
+		}
+		return nil
+	})
+}
+
+// Delete turns a link into a tombstone. With erase, its content and history are purged as well.
+// Repeating it changes nothing.
+func (s *Service) Delete(ctx context.Context, caller Caller, revision Revision, erase bool) error {
+	_, err := s.revise(ctx, caller, revision, func(e *index.Entry) error {
+		switch {
+		case erase:
+			if !e.Erased {
+				e.Link, e.Unreadable = link.Link{Counter: e.Counter, Deleted: true, Erased: true}, nil
+			}
+		case e.Unreadable != nil:
+			return checkLive(e)
+		default:
+			e.Deleted = true
+		}
+		return nil
+	})
+	return err
+}
+
+// revise writes the next version of a link. When it loses a race it reads the winner and tries again.
+func (s *Service) revise(ctx context.Context, caller Caller, revision Revision, change func(*index.Entry) error) (index.Entry, error) {
+	name, err := revision.name()
+	if err != nil {
+		return index.Entry{}, err
+	}
+	if problem := checkText("reason", revision.Reason, api.MaxReason); problem != nil {
+		return index.Entry{}, problem
+	}
+	var next index.Entry
+	err = s.supersede(ctx, link.KindLink, name, func() (uint64, link.Body, error) {
+		current, err := s.Index.Get(name)
+		if err != nil {
+			return 0, nil, unavailable(err)
+		}
+		if current.Version == 0 {
+			return 0, nil, notFound(name)
+		}
+		next = current
+		if err := change(&next); err != nil {
+			return 0, nil, err
+		}
+		if revision.IfVersion != nil && !slices.Contains(revision.IfVersion, current.Version) {
+			return 0, nil, refuse(api.VersionMismatch, "the link is at version %d, which If-Match does not name; read it again", current.Version)
+		}
+		if reflect.DeepEqual(next, current) {
+			return 0, nil, nil
+		}
+		next.Version++
+		next.Change = link.Change{UpdatedAt: now(), UpdatedBy: caller.Name, Reason: revision.Reason}
+		return next.Version, &next.Link, nil
+	})
+	return next, err
+}
+
+// supersede appends what build makes of the newest version of a subject, until that takes effect.
+// A nil body means that there is nothing to write.
+func (s *Service) supersede(ctx context.Context, kind link.Kind, name string, build func() (version uint64, body link.Body, err error)) error {
+	ctx, cancel := writeContext(ctx)
+	defer cancel()
+	if err := s.Follower.CheckReady(); err != nil {
+		return unavailable(err)
+	}
+	partition := (&link.Record{Kind: kind, Name: name}).Partition(s.Follower.Partitions())
+	if err := s.Writer.Check(partition); err != nil {
+		return unavailable(err)
+	}
+	release, err := s.locks.acquire(ctx, kv.GroupOf('n', string(kind), name))
+	if err != nil {
+		return refuse(api.Unavailable, "an earlier change to %q is still waiting for the log", name)
+	}
+	defer release()
+	if err := s.Follower.Barrier(ctx, partition); err != nil {
+		return unavailable(err)
+	}
+	for ctx.Err() == nil {
+		version, body, err := build()
+		if err != nil || body == nil {
+			return err
+		}
+		record, err := link.NewRecord(name, version, body)
+		if err != nil {
+			return invalid(api.Invalid, err)
+		}
+		won := false
+		if err = s.Writer.Append(ctx, partition, [][]byte{record.Bytes()}); err == nil {
+			won, err = s.Index.Won(&record)
+		}
+		if err != nil {
+			return s.writeFailure(err, name)
+		}
+		if won {
+			s.Written.Add(1)
+			if s.AfterChange != nil {
+				s.AfterChange(ctx)
+			}
+			return nil
+		}
+		s.Conflicts.Add(1)
+	}
+	return refuse(api.Conflict, "%q keeps being changed by others; try again", name)
+}

@@ -1,0 +1,51 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"stride/internal/kv"
+)
+
+// locks keeps requests on one control from racing each other for the same subject.
+// Races between controls are settled by the log.
+type locks struct {
+	mu   sync.Mutex
+	held map[kv.Group]chan struct{}
+}
+
+// acquire takes all of the subjects at once, so two callers cannot deadlock.
+func (l *locks) acquire(ctx context.Context, subjects ...kv.Group) (release func(), err error) {
+	released := make(chan struct{})
+	for blocker := l.try(subjects, released); blocker != nil; blocker = l.try(subjects, released) {
+		select {
+		case <-blocker:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, subject := range subjects {
+			delete(l.held, subject)
+		}
+		close(released)
+	}, nil
+}
+
+func (l *locks) try(subjects []kv.Group, released chan struct{}) (blocker chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(subjects, func(s kv.Group) bool { return l.held[s] != nil }); i >= 0 {
+		return l.held[subjects[i]]
+	}
+	if l.held == nil {
+		l.held = map[kv.Group]chan struct{}{}
+	}
+	for _, subject := range subjects {
+		l.held[subject] = released
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package api is the admin API as it goes over the wire: the types that the control serves and the
+// OpenAPI document is made from, and a client.
+package api
+
+import "time"
+
+// Prefix starts every path of the API.
+const Prefix = "/api/v1"
+
+// Limits on requests.
+const (
+	MaxBatch          = 1000
+	MaxReason         = 500
+	MaxIdempotencyKey = 255
+)
+
+// Link is a link as the API shows it.
+type Link struct {
+	Code      string    `json:"code" example:"1C"`
+	Domain    string    `json:"domain" doc:"Empty on the default domain."`
+	ShortURL  string    `json:"short_url" example:"https://s.example/1C"`
+	URL       string    `json:"url" doc:"The target, exactly as it is sent in Location." example:"https://example.com/page"`
+	Version   uint64    `json:"version" doc:"Starts at 1 and grows with every change."`
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by" doc:"The name of the API key."`
+	UpdatedAt time.Time `json:"updated_at"`
+	UpdatedBy string    `json:"updated_by"`
+	Unlisted  bool      `json:"unlisted,omitempty"`
+}
+
+// NewLink asks for a link.
+type NewLink struct {
+	URL            string `json:"url" maxLength:"32768" doc:"The target. It is read as a browser would; a missing scheme means https." example:"https://example.com/page"`
+	Code           string `json:"code,omitempty" doc:"An alias of up to 128 bytes: letters, digits, emoji, '-', '_', and '.' inside. Without it a code is issued."`
+	Domain         string `json:"domain,omitempty" doc:"A registered domain. Without it, the default one."`
+	Unlisted       bool   `json:"unlisted,omitempty" doc:"Issue a random code, which cannot be found by counting."`
+	Reuse          *bool  `json:"reuse,omitempty" doc:"False asks for a new link even if this key has shortened the URL before."`
+	IdempotencyKey string `json:"idempotency_key,omitempty" maxLength:"255" doc:"A request that repeats this value gets the same link."`
+	Reason         string `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
+}
+
+// Patch changes the fields that it sets.
+type Patch struct {
+	URL    *string `json:"url,omitempty" maxLength:"32768"`
+	Reason string  `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
+}
+
+// Batch asks for many links.
+type Batch struct {
+	Links []NewLink `json:"links" maxItems:"1000" nullable:"false"`
+}
+
+// BatchResults answers a Batch, in order.
+type BatchResults struct {
+	Results []BatchResult `json:"results" nullable:"false"`
+}
+
+// BatchResult is what a single create would have answered.
+type BatchResult struct {
+	Status int      `json:"status"`
+	Link   *Link    `json:"link,omitempty"`
+	Error  *Problem `json:"error,omitempty"`
+}
+
+// Filter selects links. Its fields are query parameters.
+type Filter struct {
+	URL    string `query:"url" doc:"Only links that lead to this URL."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" maxLength:"1024" doc:"next_cursor from the previous page."`
+}
+
+// Links is one page of links, newest first.
+type Links struct {
+	Links      []Link `json:"links" nullable:"false"`
+	NextCursor string `json:"next_cursor" doc:"Empty on the last page."`
+}
+
+// Version is a link as it was after one change.
+type Version struct {
+	Link
+	Reason     string `json:"reason,omitempty"`
+	Deleted    bool   `json:"deleted,omitempty"`
+	Erased     bool   `json:"erased,omitempty"`
+	Unreadable bool   `json:"unreadable,omitempty" doc:"A newer release wrote this version."`
+}
+
+// History is one page of a link's versions, oldest first.
+type History struct {
+	Versions   []Version `json:"versions" nullable:"false"`
+	NextCursor string    `json:"next_cursor,omitempty"`
+}
