@@ -1,0 +1,98 @@
+package store
+
+import (
+	"stride/internal/ledger"
+	"stride/link"
+	"stride/replication"
+)
+
+// held is what the version rule and the count of links need to know of a value.
+type held struct {
+	version uint64
+	links   int
+}
+
+func heldIn(value Value) held {
+	class, version, _ := value.Split()
+	if class == 0 || class == Gone {
+		return held{version: version}
+	}
+	return held{version: version, links: 1}
+}
+
+// Apply takes a batch from the follower into the store.
+func (s *Store) Apply(b *replication.Batch) error {
+	if err := s.stageSettings(b); err != nil {
+		return err
+	}
+	changed, err := s.stageLinks(b)
+	if err != nil {
+		return err
+	}
+	return s.replace(changed, b.Commit)
+}
+
+// stageLinks returns the names of the links that had a value before. No other can be in the hot tier.
+func (s *Store) stageLinks(b *replication.Batch) (changed []string, err error) {
+	prober, err := s.db.NewProber()
+	if err != nil {
+		return nil, err
+	}
+	defer prober.Close()
+	staged := make(map[string]held, len(b.Records))
+	var key, value []byte
+	for i := range b.Records {
+		r := &b.Records[i]
+		if r.Kind != link.KindLink {
+			continue
+		}
+		key = appendKey(key[:0], b.Partition, r.Name)
+		before, known := staged[r.Name]
+		if !known {
+			stored, _, err := prober.Get(key)
+			if err != nil {
+				return nil, err
+			}
+			before = heldIn(stored)
+		}
+		if !r.Supersedes(before.version) {
+			b.CountIgnored()
+			continue
+		}
+		value = appendValue(value[:0], r)
+		if err := b.KV.Set(key, value, nil); err != nil {
+			return nil, err
+		}
+		after := heldIn(value)
+		staged[r.Name] = after
+		b.CountLinks(after.links - before.links)
+		if before.version > 0 {
+			changed = append(changed, r.Name)
+		}
+	}
+	return changed, nil
+}
+
+// stageSettings keeps every record that is not a link, also of kinds that only a later release knows.
+func (s *Store) stageSettings(b *replication.Batch) error {
+	if b.Partition != 0 {
+		return nil
+	}
+	update, err := ledger.NewUpdate(s.db, b.KV)
+	if err != nil {
+		return err
+	}
+	defer update.Close()
+	for i := range b.Records {
+		if r := &b.Records[i]; r.Kind != link.KindLink {
+			previous, err := update.Put(r)
+			if err != nil {
+				return err
+			}
+			if !r.Supersedes(previous.Version) {
+				b.CountIgnored()
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+// Package store keeps an edge's links: all of them in Pebble, and those in use in the hot tier.
+package store
+
+import (
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"stride/edge/internal/hot"
+	"stride/internal/kv"
+)
+
+// Role and Format label an edge's store.
+const (
+	Role   = "edge"
+	Format = 1
+)
+
+const stripes = 256
+
+// Store is safe for concurrent use.
+type Store struct {
+	db  *kv.DB
+	hot *hot.Tier
+
+	// fences keep a fill and a change of the same link apart. Without them:
+	//
+	//  1. a visit reads the old value from Pebble;
+	//  2. the follower commits the change and drops the hot entry;
+	//  3. the visit stores the old value, and its own traffic renews it for ever.
+	//
+	// They also keep a change from being seen before it is synced, which Pebble alone would allow.
+	fences [stripes]sync.RWMutex
+
+	// afterRead, in tests, runs between steps 1 and 3.
+	afterRead func()
+}
+
+// New returns the Store over an open database.
+func New(db *kv.DB, tier *hot.Tier) *Store { return &Store{db: db, hot: tier} }
+
+// Scratch is the memory for one lookup at a time. Its zero value is ready for use.
+type Scratch struct{ key, value []byte }
+
+func (s *Scratch) keep(value []byte) Value {
+	s.value = value[:0]
+	return value
+}
+
+// Hot returns a link's value if it is in the hot tier. It is valid until scratch is used again.
+func (s *Store) Hot(scratch *Scratch, name []byte) (Value, bool) {
+	value, found := s.hot.Get(scratch.value, name)
+	if !found {
+		return nil, false
+	}
+	return scratch.keep(value), true
+}
+
+// Load reads a link's value from Pebble, and puts it into the hot tier.
+func (s *Store) Load(scratch *Scratch, partition int, name []byte) (Value, bool, error) {
+	fence := &s.fences[xxhash.Sum64(name)%stripes]
+	fence.RLock()
+	defer fence.RUnlock()
+	scratch.key = appendKey(scratch.key[:0], partition, name)
+	value, found, err := s.db.Read(scratch.value[:0], scratch.key)
+	if !found || err != nil {
+		return nil, false, err
+	}
+	if s.afterRead != nil {
+		s.afterRead()
+	}
+	s.hot.Set(name, value)
+	return scratch.keep(value), true, nil
+}
+
+// replace commits changes to the named links, and drops them from the hot tier.
+func (s *Store) replace(names []string, commit func() error) error {
+	if len(names) == 0 {
+		return commit()
+	}
+	var touched [stripes]bool
+	for _, name := range names {
+		touched[xxhash.Sum64String(name)%stripes] = true
+	}
+	for i := range stripes { // in order, as partitions are applied concurrently
+		if touched[i] {
+			s.fences[i].Lock()
+			defer s.fences[i].Unlock()
+		}
+	}
+	err := commit()
+	for _, name := range names {
+		s.hot.Drop([]byte(name))
+	}
+	return err
+}

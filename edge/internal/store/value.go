@@ -1,0 +1,57 @@
+package store
+
+import (
+	"encoding/binary"
+
+	"stride/link"
+)
+
+// An edge's store holds the ledger's keys for settings, and for each link:
+//
+//	l partition (2 BE) name  ->  class (1) | version (uvarint) | payload
+//
+// The partition comes first, so that a shard can drop one as a range.
+
+// Class says what a value's payload is.
+type Class byte
+
+const (
+	// Plain is a link that needs only its target, which is the payload.
+	Plain Class = 'p'
+	// Gone is a deleted link. It has no payload.
+	Gone Class = 'g'
+	// Whole is any other link, with its record as the payload. That includes a record too new
+	// to read, which therefore works as soon as the node is upgraded.
+	Whole Class = 'w'
+)
+
+// Value is a link as an edge keeps it.
+type Value []byte
+
+func appendKey[T string | []byte](key []byte, partition int, name T) []byte {
+	return append(binary.BigEndian.AppendUint16(append(key, 'l'), uint16(partition)), name...)
+}
+
+func appendValue(value []byte, r *link.Record) Value {
+	head := func(class Class) []byte { return binary.AppendUvarint(append(value, byte(class)), r.Version) }
+	switch l, err := r.Link(); {
+	case err != nil:
+		return append(head(Whole), r.Bytes()...)
+	case l.Deleted:
+		return head(Gone)
+	default:
+		return append(head(Plain), l.URL...)
+	}
+}
+
+// Split returns the parts of a value. One that is empty or malformed has class 0.
+func (v Value) Split() (class Class, version uint64, payload []byte) {
+	if len(v) < 2 {
+		return 0, 0, nil
+	}
+	version, size := binary.Uvarint(v[1:])
+	if size <= 0 {
+		return 0, 0, nil
+	}
+	return Class(v[0]), version, v[1+size:]
+}
