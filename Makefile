@@ -1,0 +1,46 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stride
+LDFLAGS := -s -w -X main.version=$(VERSION)
+LINT_VERSION := v2.13.2
+LINT    := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+export CGO_ENABLED := 0
+
+.PHONY: help run build install test lint check kafka cluster bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+run: build ## Run the whole service, with its data in ./data
+	@bin/stride serve $(ARGS)
+
+build: ## Build bin/stride
+	go build -ldflags '$(LDFLAGS)' -o bin/stride ./cmd/stride
+
+install: ## Install stride into GOBIN
+	go install -ldflags '$(LDFLAGS)' ./cmd/stride
+
+test: ## Run all tests, on a real Kafka broker too
+	@internal/rig/provide java:default-jre-headless mvn:maven
+	go test -timeout 15m ./...
+
+lint: $(LINT) ## Run go vet and golangci-lint
+	go vet ./...
+	$(LINT) run ./...
+
+check: lint test ## What CI runs: lint and test
+
+kafka: ## Run one Kafka broker on 127.0.0.1:9092
+	@internal/rig/provide java:default-jre-headless mvn:maven
+	go run ./internal/rig/cmd/devkafka
+
+cluster: build ## Run Kafka, two controls and two edges
+	@internal/rig/provide java:default-jre-headless mvn:maven
+	go run ./internal/rig/cmd/devcluster
+
+bench: build ## Compare with nginx, HAProxy and Redis; ARGS=-h lists the options
+	@internal/rig/provide java:default-jre-headless mvn:maven nginx:nginx-light haproxy:haproxy wrk:wrk redis-server:redis-server
+	go test -run '^$$' -bench . -benchtime 300ms -benchmem ./edge/... ./link
+	go run ./bench -binary bin/stride $(ARGS)
+
+$(LINT):
+	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stride/cmd/stride/internal/daemon"
+	"stride/internal/api"
+)
+
+// session is what a client command works with.
+type session struct {
+	*cobra.Command
+	client *api.Client
+	json   bool
+}
+
+// clientCommand gives a command the flags for reaching the admin API, and runs it with a client.
+func clientCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
+	s := &session{Command: cmd}
+	var server, key, dataDir string
+	flags := cmd.Flags()
+	flags.StringVar(&server, "server", "http://127.0.0.1:8081", "`URL` of a control's admin port")
+	secretFlag(flags, &key, "api-key", "API `key` (default: STRIDE_ADMIN_KEY, or the key of a local serve)")
+	flags.StringVar(&dataDir, "data-dir", defaultDataDir, "`directory` of the local serve whose key to use")
+	flags.BoolVar(&s.json, "json", false, "print JSON")
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if key == "" {
+			if key, err = findKey(server, dataDir); err != nil {
+				return err
+			}
+		}
+		if s.client, err = api.NewClient(server, key); err != nil {
+			return err
+		}
+		return run(s, args)
+	}
+	return cmd
+}
+
+// findKey falls back on the root key. The one in a data directory is never sent to another machine.
+func findKey(server, dataDir string) (string, error) {
+	if key := os.Getenv("STRIDE_ADMIN_KEY"); key != "" {
+		return key, nil
+	}
+	if path := os.Getenv("STRIDE_ADMIN_KEY_FILE"); path != "" {
+		return readSecret(path)
+	}
+	if isLocal(server) {
+		if key, err := readSecret(daemon.KeyPath(dataDir)); !errors.Is(err, os.ErrNotExist) {
+			return key, err
+		}
+	}
+	return "", errors.New("no API key: set --api-key or STRIDE_API_KEY, or run this beside the data directory of `stride serve`")
+}
+
+func isLocal(server string) bool {
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	u, err := url.Parse(server)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+// printJSON writes a value as one line.
+func printJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"stride/cmd/stride/internal/daemon"
+	"stride/control"
+	"stride/edge"
+	"stride/link"
+	"stride/replication"
+)
+
+const defaultDataDir = "./data"
+
+func serveCommand(version string) *cobra.Command {
+	cmd, config := serverCommand(version)
+	cmd.Use, cmd.Short = "serve", "Run the whole service in one process"
+	cmd.Long = `Run a control and an edge in one process, over a log in the data directory.
+
+Without --admin-key, a root API key is made on first start, printed once and kept in the data directory.`
+	cmd.Example = "  stride serve --base-url https://s.example"
+	controlFlags(cmd.Flags(), config)
+	edgeFlags(cmd.Flags(), config)
+	return cmd
+}
+
+func controlCommand(version string) *cobra.Command {
+	cmd, config := serverCommand(version)
+	cmd.Use, cmd.Short = "control", "Run a control, which makes links and appends them to Kafka"
+	cmd.Long = `Run a control: the admin API, and the issuer of codes. It creates the topic if it is missing.
+
+Give each of N controls its own --issuer from 0 to N-1, and all of them the same --issuers and --admin-key.`
+	cmd.Example = "  STRIDE_ADMIN_KEY=... stride control --kafka-brokers kafka1:9092,kafka2:9092 --issuer 0 --issuers 2"
+	controlFlags(cmd.Flags(), config)
+	config.Kafka = kafkaFlags(cmd.Flags())
+	topicFlags(cmd.Flags(), config.Kafka)
+	return cmd
+}
+
+func edgeCommand(version string) *cobra.Command {
+	cmd, config := serverCommand(version)
+	cmd.Use, cmd.Short = "edge", "Run an edge, which follows Kafka and redirects"
+	cmd.Long = "Run an edge. It copies the links from Kafka into its data directory, and redirects visitors from there."
+	cmd.Example = "  stride edge --kafka-brokers kafka1:9092,kafka2:9092 --listen :80"
+	edgeFlags(cmd.Flags(), config)
+	config.Kafka = kafkaFlags(cmd.Flags())
+	return cmd
+}
+
+// serverCommand returns what the three server commands share.
+func serverCommand(version string) (*cobra.Command, *daemon.Config) {
+	config := &daemon.Config{Version: version}
+	var level, format string
+	cmd := &cobra.Command{Args: needs("no arguments", 0, 0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		if config.Logger, err = newLogger(cmd.ErrOrStderr(), level, format); err != nil {
+			return err
+		}
+		config.Stdout = cmd.OutOrStdout()
+		if err := checkTopicFlags(config.Kafka); err != nil {
+			return err
+		}
+		return daemon.Run(cmd.Context(), *config)
+	}}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&config.DataDir, "data-dir", defaultDataDir, "`directory` for this node's data")
+	flags.StringVar(&config.OpsListen, "ops-listen", "127.0.0.1:8082", "`address` for /healthz, /readyz, /metrics and /status")
+	sizeFlag(flags, &config.StoreCacheSize, "store-cache-size", 128<<20, "memory for each store's block cache and write buffers")
+	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&format, "log-format", "text", "text or json")
+	return cmd, config
+}
+
+func controlFlags(flags *pflag.FlagSet, config *daemon.Config) {
+	c := &control.Config{}
+	config.Control = c
+	flags.StringVar(&config.AdminListen, "admin-listen", "127.0.0.1:8081", "`address` for the admin API")
+	flags.StringVar(&c.BaseURL, "base-url", "http://localhost:8080", "`URL` that short URLs start with")
+	secretFlag(flags, &c.RootKey, "admin-key", "the root API `key`")
+	flags.Uint64Var(&c.Issuer, "issuer", 0, "this control's `number`, from 0; it issues that, then every --issuers-th")
+	flags.Uint64Var(&c.Issuers, "issuers", 1, "`count` of controls that issue codes")
+	flags.StringSliceVar(&c.Schemes, "allow-schemes", nil, "`schemes` allowed in targets beside http and https, as in mailto,myapp")
+}
+
+func edgeFlags(flags *pflag.FlagSet, config *daemon.Config) {
+	e := &edge.Config{}
+	config.Edge = e
+	flags.StringVar(&config.Listen, "listen", ":8080", "`address` for visitors")
+	sizeFlag(flags, &e.CacheSize, "cache-size", 256<<20, "memory for the hot tier")
+	flags.DurationVar(&e.CacheTTL, "cache-ttl", time.Hour, "how long a link stays in the hot tier after its last visit")
+	flags.DurationVar(&e.BarrierTimeout, "barrier-timeout", 2*time.Second, "how long a visit to an unknown code waits for the log before it gets 503")
+	flags.IntVar(&e.MaxConnections, "max-connections", 16384, "most open connections of visitors; each takes up to 48 KiB")
+}
+
+func kafkaFlags(flags *pflag.FlagSet) *replication.KafkaConfig {
+	k := &replication.KafkaConfig{Partitions: 12}
+	flags.StringSliceVar(&k.Brokers, "kafka-brokers", nil, "Kafka `brokers`, as in host1:9092,host2:9092")
+	flags.StringVar(&k.Topic, "kafka-topic", "stride.links", "`topic` that holds the links")
+	return k
+}
+
+// topicFlags are for commands that may create the topic.
+func topicFlags(flags *pflag.FlagSet, k *replication.KafkaConfig) {
+	flags.IntVar(&k.Partitions, "kafka-partitions", k.Partitions, "partitions of a new topic")
+	flags.IntVar(&k.Replicas, "kafka-replicas", 0, "replicas of a new topic (default 3, or one per broker if there are fewer)")
+}
+
+func checkTopicFlags(k *replication.KafkaConfig) error {
+	switch {
+	case k == nil:
+	case k.Partitions < 1 || k.Partitions > link.MaxPartitions:
+		return fmt.Errorf("--kafka-partitions must be from 1 to %d", link.MaxPartitions)
+	case k.Replicas < 0 || k.Replicas > 100:
+		return errors.New("--kafka-replicas must be from 1 to 100")
+	}
+	return nil
+}
+
+func newLogger(w io.Writer, level, format string) (*slog.Logger, error) {
+	var least slog.Level
+	if err := least.UnmarshalText([]byte(level)); err != nil {
+		return nil, fmt.Errorf("--log-level %q is not debug, info, warn or error", level)
+	}
+	options := &slog.HandlerOptions{Level: least}
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(w, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, options)), nil
+	}
+	return nil, fmt.Errorf("--log-format %q is not text or json", format)
+}

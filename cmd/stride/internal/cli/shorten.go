@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"stride/internal/api"
+	"stride/link"
+)
+
+func shortenCommand() *cobra.Command {
+	var template api.NewLink
+	var fresh bool
+	cmd := clientCommand(&cobra.Command{
+		Use:   "shorten URL... | -",
+		Short: "Make short links",
+		Long: `Make short links, and print one short URL a line, in order. With "-", read one URL a line from standard input.
+
+A URL that is refused is reported on standard error and leaves an empty line, so that the lines still match; the exit status is then 1.`,
+		Example: "  stride shorten https://example.com/page\n  stride shorten --code sale https://example.com/sale\n  stride shorten - < urls.txt",
+		Args:    needs(`one or more URLs, or "-" to read them from standard input`, 1, -1),
+	}, func(s *session, args []string) error {
+		if (template.Code != "" || template.IdempotencyKey != "") && (len(args) > 1 || args[0] == "-") {
+			return errors.New("--code and --idempotency-key go with exactly one URL")
+		}
+		if fresh {
+			template.Reuse = new(false)
+		}
+		return (&shortener{session: s, template: template, alone: len(args) == 1 && args[0] != "-"}).run(args)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&template.Code, "code", "", "use this `alias` as the code")
+	flags.BoolVar(&template.Unlisted, "unlisted", false, "issue a random code, which cannot be found by counting")
+	flags.BoolVar(&fresh, "new", false, "make a new link even if the URL was shortened before")
+	flags.StringVar(&template.IdempotencyKey, "idempotency-key", "", "repeating the command with this `key` gives the same link")
+	flags.StringVar(&template.Reason, "reason", "", "`text` for the link's history")
+	return cmd
+}
+
+// shortener sends URLs in batches.
+type shortener struct {
+	*session
+	template api.NewLink
+	alone    bool
+
+	queue   []queued
+	refused bool
+}
+
+type queued struct {
+	where string
+	url   string
+	// problem is set if the URL was refused before it was sent.
+	problem *api.Problem
+}
+
+func (s *shortener) run(args []string) error {
+	for i, arg := range args {
+		var err error
+		if arg == "-" {
+			err = s.addLines(s.InOrStdin())
+		} else {
+			err = s.add(fmt.Sprintf("URL %d", i+1), arg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.flush(); err != nil || !s.refused {
+		return err
+	}
+	return errReported
+}
+
+func (s *shortener) addLines(input io.Reader) error {
+	reader := bufio.NewReaderSize(input, 2*link.MaxTargetBytes)
+	for number := 1; ; number++ {
+		start, cut, err := reader.ReadLine()
+		line := string(start)
+		for cut && err == nil { // what was read is too long already
+			_, cut, err = reader.ReadLine()
+		}
+		if strings.Trim(line, " \t\r\ufeff") != "" {
+			if err := s.add(fmt.Sprintf("line %d", number), line); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("read standard input: %w", err)
+		}
+	}
+}
+
+func (s *shortener) add(where, url string) error {
+	q := queued{where: where, url: url}
+	if len(url) > link.MaxTargetBytes {
+		q.problem = api.NewProblem(api.InvalidURL, fmt.Sprintf("the URL is longer than the limit of %d bytes", link.MaxTargetBytes))
+	} else if !utf8.ValidString(url) {
+		q.problem = api.NewProblem(api.InvalidURL, "the URL is not UTF-8")
+	}
+	if s.queue = append(s.queue, q); len(s.queue) < api.MaxBatch {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *shortener) flush() error {
+	results, err := s.send()
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(s.OutOrStdout())
+	for i, result := range results {
+		s.report(out, s.queue[i].where, result)
+	}
+	s.queue = s.queue[:0]
+	return out.Flush()
+}
+
+// send returns a result for everything queued.
+func (s *shortener) send() ([]api.BatchResult, error) {
+	batch := api.Batch{Links: []api.NewLink{}}
+	for _, q := range s.queue {
+		if q.problem == nil {
+			batch.Links = append(batch.Links, s.template)
+			batch.Links[len(batch.Links)-1].URL = q.url
+		}
+	}
+	answer, err := api.Call[api.BatchResults](s.Context(), s.client, api.Request{Method: http.MethodPost, Path: "/links:batch"}, &batch)
+	if err != nil {
+		return nil, err
+	}
+	if len(answer.Results) != len(batch.Links) {
+		return nil, fmt.Errorf("the server answered %d of %d links", len(answer.Results), len(batch.Links))
+	}
+	for i, q := range s.queue {
+		if q.problem != nil {
+			answer.Results = slices.Insert(answer.Results, i, api.BatchResult{Status: q.problem.Status, Error: q.problem})
+		}
+	}
+	return answer.Results, nil
+}
+
+// report leaves write errors to the final Flush.
+func (s *shortener) report(out *bufio.Writer, where string, result api.BatchResult) {
+	switch {
+	case result.Link != nil && s.json:
+		_ = printJSON(out, result.Link)
+	case result.Link != nil:
+		fmt.Fprintln(out, result.Link.ShortURL)
+	case s.alone:
+		s.PrintErrf("stride: %v\n", result.Error)
+	case s.json:
+		s.PrintErrf("stride: %s: %v\n", where, result.Error)
+		_ = printJSON(out, result)
+	default:
+		s.PrintErrf("stride: %s: %v\n", where, result.Error)
+		fmt.Fprintln(out)
+	}
+	s.refused = s.refused || result.Link == nil
+}

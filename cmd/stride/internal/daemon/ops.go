@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"stride/internal/metric"
+	"stride/replication"
+)
+
+func newRegistry(version string) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metric.In(registry).With("version", version).Gauge("stride_build_info", "Always 1.", func() float64 { return 1 })
+	return registry
+}
+
+func countRequests(registry prometheus.Registerer) func(op string) {
+	requests := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "stride_log_requests_total", Help: "Requests to Kafka for the link topic."}, []string{"op"})
+	registry.MustRegister(requests)
+	for _, op := range []string{"append", "fetch", "end"} {
+		requests.WithLabelValues(op)
+	}
+	return func(op string) { requests.WithLabelValues(op).Inc() }
+}
+
+func (d *daemon) opsHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := d.checkReady(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	mux.Handle("GET /metrics", promhttp.HandlerFor(d.metrics, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(d.status()) // the client has gone
+	})
+	return mux
+}
+
+// checkReady goes by the edge where there is one: a control that cannot write must not take
+// working redirects out of a load balancer.
+func (d *daemon) checkReady() error {
+	if d.draining.Load() {
+		return errors.New("draining")
+	}
+	if d.edge != nil && d.control != nil && !d.control.Status().Ready {
+		return d.control.CheckReady()
+	}
+	return d.roles[0].CheckReady()
+}
+
+type status struct {
+	Role    string `json:"role"`
+	Version string `json:"version"`
+	replication.Status
+}
+
+// status describes the edge where there is one, with the problems of both roles.
+func (d *daemon) status() status {
+	s := status{Role: d.roleName(), Version: d.Version, Status: d.roles[0].Status()}
+	for _, r := range d.roles[1:] {
+		other := r.Status()
+		s.Ready, s.Diverged = s.Ready && other.Ready, s.Diverged || other.Diverged
+		for _, problem := range other.Problems {
+			if !slices.Contains(s.Problems, problem) {
+				s.Problems = append(s.Problems, problem)
+			}
+		}
+	}
+	return s
+}
+
+func (d *daemon) roleName() string {
+	switch {
+	case d.Kafka == nil:
+		return "serve"
+	case d.Control != nil:
+		return "control"
+	}
+	return "edge"
+}

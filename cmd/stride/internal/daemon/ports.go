@@ -1,0 +1,92 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// ports are opened before anything else, so that a port in use changes nothing on disk.
+type ports struct{ public, admin, ops *net.TCPListener }
+
+func (d *daemon) listen() (err error) {
+	if d.Edge != nil {
+		if d.ports.public, err = listen("--listen", d.Listen); err != nil {
+			return err
+		}
+	}
+	if d.Control != nil {
+		if d.ports.admin, err = listen("--admin-listen", d.AdminListen); err != nil {
+			return err
+		}
+	}
+	d.ports.ops, err = listen("--ops-listen", d.OpsListen)
+	return err
+}
+
+func (p *ports) close() {
+	for _, listener := range []*net.TCPListener{p.public, p.admin, p.ops} {
+		if listener != nil {
+			_ = listener.Close() // its server may have closed it
+		}
+	}
+}
+
+// listen takes both IPv4 and IPv6 where the address names no host.
+func listen(flag, address string) (*net.TCPListener, error) {
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return nil, fmt.Errorf("%s %q is not an address such as :8080 or 127.0.0.1:8080", flag, address)
+	}
+	var config net.ListenConfig
+	config.SetMultipathTCP(false) // on by default, and a cost on every connection
+	listener, err := config.Listen(context.Background(), "tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("the address %s is already in use; stop what listens there, or choose another with %s", address, flag)
+	case errors.Is(err, syscall.EACCES):
+		return nil, fmt.Errorf("listening on %s needs privileges; choose a port above 1023 with %s, or grant CAP_NET_BIND_SERVICE", address, flag)
+	case err != nil:
+		return nil, fmt.Errorf("%w; check %s", err, flag)
+	}
+	return listener.(*net.TCPListener), nil
+}
+
+// serveHTTP serves until ctx ends, and then drains.
+func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 128 << 10, // a lookup of the longest URL, percent-encoded
+		ErrorLog:       slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return fmt.Errorf("the port %s stopped: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.Background(), drainPatience)
+	defer cancel()
+	err := server.Shutdown(draining)
+	<-served
+	if err != nil {
+		return fmt.Errorf("requests on %s were still open after %v", listener.Addr(), drainPatience)
+	}
+	return nil
+}
+
+// localURL returns how a port is reached from this machine.
+func localURL(listener *net.TCPListener) string {
+	address := listener.Addr().(*net.TCPAddr)
+	host := address.IP.String()
+	if address.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
+}
