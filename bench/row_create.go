@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/errgroup"
+
+	"stride/bench/internal/report"
+	"stride/bench/internal/targets"
+	"stride/internal/rig/node"
+	"stride/loadtest"
+)
+
+const (
+	singleClients = 64
+	batchClients  = 4
+)
+
+func (l *lab) createRow(ctx context.Context, s *report.Section) error {
+	defer l.scope()()
+	textbook, err := l.startRedisDesign(ctx, true, nil)
+	if err != nil {
+		return err
+	}
+	redis := (&creator{admin: textbook.addr, public: textbook.addr}).contender(textbook.name, textbook.pids...)
+	var strides []*contender
+	for _, role := range []string{"serve", "control"} {
+		for _, batches := range []bool{false, true} {
+			c, err := l.startCreator(ctx, role, batches)
+			if err != nil {
+				return err
+			}
+			strides = append(strides, c)
+		}
+	}
+	all := append([]*contender{redis}, strides...)
+	if err := l.race(ctx, l.slices, all...); err != nil {
+		return err
+	}
+	rateTable(s, "link", "Redis", redis, all...)
+	s.Note("Plain creates of distinct generated URLs: singly from %d clients, or %s at a time from %d.",
+		singleClients, count(batchSize), batchClients)
+	s.Note("Redis has `appendfsync always`, and one script takes the number and stores the link.")
+	s.Note("The Kafka figures are of %d rounds, and leave out the CPU time of the broker, which has another core.", strides[2].rounds)
+	s.Note("Work left after a slice, such as compaction, counts as CPU time, so a core can be over 100%% busy.")
+	judgeRate(s, "single creates, local log", strides[0], 1, "net/http over Redis", redis)
+	judgeRate(s, "batched creates, local log", strides[1], 5, "net/http over Redis", redis)
+	return nil
+}
+
+func (l *lab) startCreator(ctx context.Context, role string, batches bool) (*contender, error) {
+	n, err := l.startStride(ctx, l.cores.Server, node.Config{Role: role, Topic: l.newName("creates")})
+	if err != nil {
+		return nil, err
+	}
+	log, manner, rounds := "local log", "single", 0
+	if role == "control" {
+		log, rounds = "Kafka", (l.slices+3)/4
+	}
+	if batches {
+		manner = "batches"
+	}
+	maker := &creator{admin: hostPort(n.Admin), public: hostPort(n.Public), key: n.Key, batches: batches}
+	c := maker.contender("Stride, "+log+", "+manner, n.PID())
+	c.rounds = rounds
+	return c, nil
+}
+
+// A creator makes links in a closed loop, and checks every answer.
+type creator struct {
+	admin, public string // host:port; public is empty if the server does not redirect
+	key           string
+	batches       bool
+	serial        atomic.Uint64
+}
+
+func (c *creator) contender(name string, pids ...int) *contender {
+	return &contender{name: name, pids: pids, slice: c.slice}
+}
+
+// slice sends requests for a second, and ends when the last is answered.
+func (c *creator) slice(ctx context.Context) (sample, error) {
+	clients, each := singleClients, 1
+	if c.batches {
+		clients, each = batchClients, batchSize
+	}
+	client := &fasthttp.HostClient{Addr: c.admin, MaxIdemponentCallAttempts: 1}
+	defer client.CloseIdleConnections()
+	last := make([]loadtest.Link, clients)
+	first, start := c.serial.Load(), time.Now()
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range clients {
+		group.Go(func() (err error) {
+			for err == nil && ctx.Err() == nil && (last[i].Code == "" || time.Since(start) < time.Second) {
+				last[i], err = c.create(client, each)
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	s := sample{done: int64(c.serial.Load() - first), elapsed: time.Since(start)}
+	if err != nil || c.public == "" {
+		return s, err
+	}
+	v := newVisitor(c.public)
+	defer v.close()
+	return s, v.expect(last[0])
+}
+
+// create makes n links in one request, and returns the last.
+func (c *creator) create(client *fasthttp.HostClient, n int) (loadtest.Link, error) {
+	urls, first := make([]string, n), c.serial.Add(uint64(n))-uint64(n)
+	for i := range urls {
+		urls[i] = targets.Generate(first + uint64(i))
+	}
+	path, body := "/api/v1/links", `{"url":"`+strings.Join(urls, `"},{"url":"`)+`"}`
+	if c.batches {
+		path, body = path+":batch", `{"links":[`+body+`]}`
+	}
+	request, answer := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(request)
+	defer fasthttp.ReleaseResponse(answer)
+	request.Header.SetMethod(http.MethodPost)
+	request.Header.SetContentType("application/json")
+	request.Header.Set("Authorization", "Bearer "+c.key)
+	request.SetRequestURI("http://" + c.admin + path)
+	request.SetBodyString(body)
+	if err := client.DoTimeout(request, answer, time.Minute); err != nil {
+		return loadtest.Link{}, err
+	}
+	return c.check(answer, urls)
+}
+
+func (c *creator) check(answer *fasthttp.Response, urls []string) (loadtest.Link, error) {
+	type result struct {
+		Status int
+		Link   loadtest.Link
+	}
+	var body struct {
+		loadtest.Link
+		Results []result
+	}
+	err := json.Unmarshal(answer.Body(), &body)
+	if !c.batches {
+		body.Results = []result{{answer.StatusCode(), body.Link}}
+	}
+	if err != nil || len(body.Results) != len(urls) {
+		return loadtest.Link{}, fmt.Errorf("a create answered %d %.300q", answer.StatusCode(), answer.Body())
+	}
+	for i, r := range body.Results {
+		if r.Status != http.StatusCreated || r.Link.Code == "" || r.Link.URL != urls[i] {
+			return loadtest.Link{}, fmt.Errorf("creating %s gave %+v, in %.300q", urls[i], r, answer.Body())
+		}
+	}
+	return body.Results[len(urls)-1].Link, nil
+}

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"stride/bench/internal/wrk"
+	"stride/internal/rig/node"
+	"stride/loadtest"
+)
+
+// A server is something that redirects.
+type server struct {
+	name  string
+	addr  string // host:port
+	pids  []int
+	links []loadtest.Link // what it is asked for
+}
+
+func strideServer(name string, n *node.Node, links []loadtest.Link) *server {
+	return &server{name: name, addr: hostPort(n.Public), pids: []int{n.PID()}, links: links}
+}
+
+func hostPort(url string) string { return strings.TrimPrefix(url, "http://") }
+
+func (s *server) url() string { return "http://" + s.addr }
+
+// verify visits every link, which also warms caches, and then an unknown code.
+func (s *server) verify(ctx context.Context) error {
+	v := newVisitor(s.addr)
+	defer v.close()
+	for _, link := range s.links {
+		if err := errors.Join(ctx.Err(), v.expect(link)); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	if err := v.visit("no-such-code"); err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	if status := v.answer.StatusCode(); status != http.StatusNotFound {
+		return fmt.Errorf("%s: an unknown code answers %d, not 404", s.name, status)
+	}
+	return nil
+}
+
+// underWrk returns a contender that is s, visited as fast as it will go.
+func (l *lab) underWrk(s *server, mode wrk.Mode) *contender {
+	codes := make([]string, len(s.links))
+	for i, link := range s.links {
+		codes[i] = link.Code
+	}
+	return &contender{name: s.name, pids: s.pids, slice: func(ctx context.Context) (sample, error) {
+		return l.wrkSlice(ctx, s.url(), codes, mode)
+	}}
+}
+
+func (l *lab) wrkSlice(ctx context.Context, url string, codes []string, mode wrk.Mode) (sample, error) {
+	r, err := l.wrk.Visit(ctx, url, codes, mode)
+	return sample{done: r.Requests, errors: r.Errors, elapsed: r.Elapsed}, err
+}
+
+// A visitor makes one request at a time, and follows no redirect.
+type visitor struct {
+	client  fasthttp.HostClient
+	request fasthttp.Request
+	answer  fasthttp.Response
+}
+
+func newVisitor(addr string) *visitor {
+	return &visitor{client: fasthttp.HostClient{Addr: addr, ReadBufferSize: 32 << 10}}
+}
+
+func (v *visitor) close() { v.client.CloseIdleConnections() }
+
+func (v *visitor) visit(code string) error {
+	v.request.SetRequestURI("http://" + v.client.Addr + "/" + code)
+	return v.client.DoTimeout(&v.request, &v.answer, 30*time.Second)
+}
+
+func (v *visitor) location() string { return string(v.answer.Header.Peek("Location")) }
+
+// expect checks for the answer that every contender must give.
+func (v *visitor) expect(link loadtest.Link) error {
+	if err := v.visit(link.Code); err != nil {
+		return fmt.Errorf("visit /%s: %w", link.Code, err)
+	}
+	status, caching := v.answer.StatusCode(), string(v.answer.Header.Peek("Cache-Control"))
+	if status != http.StatusFound || v.location() != link.URL || caching != "no-store" {
+		return fmt.Errorf("/%s answers %d to %q with Cache-Control %q; want 302 to %q with no-store",
+			link.Code, status, v.location(), caching, link.URL)
+	}
+	return nil
+}
+
+func readOps(ctx context.Context, n *node.Node, path string, read func(io.Reader) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, n.Ops+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if err := read(response.Body); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+// storedLinks returns the number of links that a node says it holds.
+func storedLinks(ctx context.Context, n *node.Node) (int, error) {
+	var status struct{ Links int }
+	err := readOps(ctx, n, "/status", func(r io.Reader) error { return json.NewDecoder(r).Decode(&status) })
+	return status.Links, err
+}
+
+// logRequests returns the number of requests that a node has sent to Kafka.
+func logRequests(ctx context.Context, n *node.Node) (total float64, err error) {
+	const name = "stride_log_requests_total"
+	err = readOps(ctx, n, "/metrics", func(r io.Reader) error {
+		lines := bufio.NewScanner(r)
+		for lines.Scan() {
+			if line := lines.Text(); strings.HasPrefix(line, name+"{") {
+				value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
+				if err != nil {
+					return err
+				}
+				total += value
+			}
+		}
+		if total == 0 {
+			return errors.Join(lines.Err(), errors.New(name+" is missing or 0"))
+		}
+		return lines.Err()
+	})
+	return total, err
+}
