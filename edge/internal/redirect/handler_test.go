@@ -1,0 +1,84 @@
+package redirect
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"stride/edge/internal/edgetest"
+	"stride/edge/internal/hot"
+	"stride/edge/internal/store"
+	"stride/link"
+)
+
+const target = "https://example.com/a%2Fb/../c(d)?e+f#g"
+
+func open(t testing.TB) (*edgetest.Rig, *Handler) {
+	rig := edgetest.New(t)
+	links := store.New(rig.DB, hot.New(8<<20, time.Hour, new(hot.Clock)))
+	rig.Follow(links.Apply)
+	rig.Append("abc", 1, &link.Link{URL: target})
+	return rig, New(links, rig.Follower, rig.Logger)
+}
+
+func request(method, uri string) *fasthttp.RequestCtx {
+	ctx := new(fasthttp.RequestCtx)
+	ctx.Request.Header.SetMethod(method)
+	ctx.Request.Header.SetHost("short.test")
+	ctx.Request.SetRequestURI(uri)
+	return ctx
+}
+
+func TestAnswers(t *testing.T) {
+	rig, h := open(t)
+	rig.Append("gone", 2, &link.Link{URL: target, Deleted: true})
+	rig.AppendRaw([]byte(`{"format":99,"kind":"link","name":"new","version":1,"write_id":"w","body":{"url":"https://example.com/"}}`))
+	for call, want := range map[string]int{
+		"GET /abc": 302, "HEAD /abc": 302, "GET /abc?x=1": 302, "GET /abc).": 302, "GET /abc/": 302,
+		"GET /Abc": 404, "GET /x/../abc": 404, "GET /": 404, "GET /%3Cb%3E": 404, "GET /gone": 410, "GET /new": 503, "DELETE /abc": 405,
+	} {
+		method, uri, _ := strings.Cut(call, " ")
+		ctx := request(method, uri)
+		h.Serve(ctx)
+		header := &ctx.Response.Header
+		if header.StatusCode() != want || string(header.Peek("Cache-Control")) != "no-store" {
+			t.Errorf("%s: %s", call, header)
+		}
+		if (string(header.Peek("Location")) == target) != (want == 302) || (len(header.Peek("Retry-After")) > 0) != (want == 503) {
+			t.Errorf("%s: %s", call, header)
+		}
+		if want >= 400 && !strings.Contains(string(ctx.Response.Body()), "<h1>") {
+			t.Errorf("%s has no page", call)
+		}
+	}
+	for uri, want := range map[string]int{"/robots.txt": 200, "/favicon.ico": 204} {
+		ctx := request("GET", uri)
+		if h.Serve(ctx); ctx.Response.StatusCode() != want {
+			t.Errorf("%s: %d", uri, ctx.Response.StatusCode())
+		}
+	}
+}
+
+func TestAHotHitAllocatesNothing(t *testing.T) {
+	_, h := open(t)
+	ctx := request("GET", "/abc")
+	allocations := testing.AllocsPerRun(1000, func() {
+		ctx.Response.Reset()
+		h.Serve(ctx)
+	})
+	if allocations != 0 || ctx.Response.StatusCode() != 302 {
+		t.Fatalf("%v allocations, status %d", allocations, ctx.Response.StatusCode())
+	}
+}
+
+func BenchmarkHotHit(b *testing.B) {
+	_, h := open(b)
+	ctx := request("GET", "/abc")
+	h.Serve(ctx)
+	for b.Loop() {
+		ctx.Response.Reset()
+		h.Serve(ctx)
+	}
+}
