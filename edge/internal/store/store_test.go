@@ -70,13 +70,14 @@ func TestAFillThatRacesAnEditDoesNotSurviveIt(t *testing.T) {
 	rig.Append("a", 1, &link.Link{URL: "https://example.com/old"})
 	rig.Settle()
 
-	// The fill holds the old value. Let the edit run until it is done, or is held up by a fence.
+	// The fill holds the old value. Give the edit every chance to overtake it.
 	s.afterRead = func() {
 		s.afterRead = nil
 		rig.Append("a", 2, &link.Link{URL: "https://example.com/new"})
 		<-editing
-		for !closed(edited) && !writerWaits(s) {
-			time.Sleep(time.Millisecond)
+		select {
+		case <-edited:
+		case <-time.After(300 * time.Millisecond):
 		}
 	}
 	if target, _ := visit(t, s, "a"); target != "https://example.com/old" {
@@ -95,16 +96,6 @@ func closed(c chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-func writerWaits(s *Store) bool {
-	for i := range s.fences {
-		if !s.fences[i].TryRLock() {
-			return true
-		}
-		s.fences[i].RUnlock()
-	}
-	return false
 }
 
 func TestEditsShowAtOnceUnderConstantVisits(t *testing.T) {
