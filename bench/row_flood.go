@@ -20,6 +20,9 @@ const (
 	// maxRequestsPerMiss is what "bounded" is taken to mean in a flood. An edge
 	// that asked Kafka about each miss would score 1.
 	maxRequestsPerMiss = 0.25
+	// keepingUp is the share of the offered rate that must be answered. It is
+	// below 1 because a slice includes the wait for its last answers.
+	keepingUp = 0.9
 )
 
 func (l *lab) floodRow(ctx context.Context, s *report.Section) error {
@@ -69,13 +72,14 @@ func (l *lab) floodRow(ctx context.Context, s *report.Section) error {
 	}
 	loss := func(c *contender) float64 { return 100 * (1 - c.rate().Over(alone.rate()).Median) }
 	perMiss := flood.figure(func(s sample) float64 { return s.logRequests / max(1, s.open.AchievedRate) }).Median
-	s.Judge("hot redirects "+flood.name, fmt.Sprintf("no errors; at most %g requests to Kafka for each miss", maxRequestsPerMiss),
-		fmt.Sprintf("%.0f%% slower at %s misses a second; %.3f requests for each", loss(flood), report.Number(flood.figure(sideRate).Median, 0), perMiss),
-		perMiss <= maxRequestsPerMiss, alone.errors+trickle.errors+flood.errors)
+	answered := flood.figure(sideRate).Median
+	s.Judge("hot redirects "+flood.name, fmt.Sprintf("no errors; the misses keep up; at most %g requests to Kafka for each miss", maxRequestsPerMiss),
+		fmt.Sprintf("%.0f%% slower at %s misses a second; %.3f requests for each", loss(flood), report.Number(answered, 0), perMiss),
+		answered >= keepingUp*floodRate && perMiss <= maxRequestsPerMiss, alone.errors+trickle.errors+flood.errors)
 	made := creates.figure(sideRate).Median
-	s.Judge("hot redirects "+creates.name, "no errors, and the creates keep up",
+	s.Judge("hot redirects "+creates.name, "no errors; the creates keep up",
 		fmt.Sprintf("%.0f%% slower at %s creates a second", loss(creates), report.Number(made, 0)),
-		made >= 0.9*createRate, creates.errors)
+		made >= keepingUp*createRate, creates.errors)
 	return nil
 }
 

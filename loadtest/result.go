@@ -150,7 +150,7 @@ func (t *tally) warning(requests int64) string {
 	if t.sentLate*100 <= requests && t.neverSent == 0 {
 		return ""
 	}
-	cause := "every connection was busy, so the server is too slow for this rate or more connections are needed"
+	cause := "every connection was busy, so add connections, or else the server or this machine is at its limit"
 	if t.queuedLate*2 > t.sentLate {
 		cause = "the generator itself fell behind, so give it more CPU or lower the rate"
 	}
