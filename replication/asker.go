@@ -61,7 +61,7 @@ func (a *asker) signal() {
 func (a *asker) run(ctx context.Context) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	var due time.Time // of the next round, were there no burst
+	due := time.Now() // of the next round, were there no burst
 	for {
 		select {
 		case <-a.wake:
