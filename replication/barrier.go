@@ -11,8 +11,9 @@ import (
 const maxWaiters = 4096
 
 var (
-	errBehind = errors.New("this node has not applied the end of the log in time")
-	errBusy   = errors.New("too many requests are waiting for the log")
+	errBehind   = errors.New("this node has not applied the end of the log in time")
+	errNoAnswer = errors.New("the log did not answer in time")
+	errBusy     = errors.New("too many requests are waiting for the log")
 )
 
 type barrierCounts struct{ passed, failed, nanoseconds atomic.Int64 }
@@ -96,7 +97,7 @@ func (f *Follower) pass(ctx context.Context, partitions []*partition, limit time
 }
 
 func (f *Follower) passOne(ctx context.Context, p *partition, q *question) error {
-	failure := errors.New("the log did not answer in time")
+	failure := errNoAnswer
 	for pause := (backoff{}); ; q = f.asker.join([]*partition{p})[0] {
 		select {
 		case <-q.answered:

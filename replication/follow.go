@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ const (
 	fetchBytes = 1 << 20
 	// pollWait is how long a fetch waits for news. It sets the resolution of staleness, not latency.
 	pollWait = time.Second
+	// stallPause follows a page that is empty though the log goes on, which a broker gives without waiting.
+	stallPause = 50 * time.Millisecond
 )
 
 var (
@@ -96,6 +99,9 @@ func (f *Follower) checkPage(ctx context.Context, l *layout, p *partition, at po
 		if page.End < at.Next {
 			return shorter(f.log)
 		}
+		if page.End > at.Next {
+			sleep(ctx, stallPause)
+		}
 		return nil
 	}
 	next := at.Next
@@ -117,15 +123,20 @@ func (f *Follower) checkPage(ctx context.Context, l *layout, p *partition, at po
 
 // verify checks that the log is still the one that the position refers to.
 func (f *Follower) verify(ctx context.Context, l *layout, p *partition) error {
+	before := p.verifiedAt.Load()
 	if at := p.at(); at.Next > 0 {
 		if err := verifyMark(ctx, f.log, p.number, at.Last); err != nil {
+			// In another local log the position can fall inside a record, which reads as damage.
+			if errors.Is(err, logs.ErrDamaged) {
+				return cmp.Or(f.verifyHeader(ctx, l), err)
+			}
 			return err
 		}
 	} else if err := f.verifyHeader(ctx, l); err != nil {
 		return err
 	}
 	now := time.Now()
-	p.verifiedAt.Store(&now)
+	p.verifiedAt.CompareAndSwap(before, &now) // a failure meanwhile calls for a new check
 	return nil
 }
 

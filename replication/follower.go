@@ -42,6 +42,7 @@ type Follower struct {
 
 	layout   atomic.Pointer[layout] // nil until the store belongs to a log
 	applying chan struct{}          // bounds the memory of batches in progress
+	checked  chan struct{}          // closed after the first attempt to check the log's settings
 	unsynced atomic.Bool
 	waiters  atomic.Int64
 	barriers barrierCounts
@@ -63,10 +64,7 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 	}
 	f := &Follower{
 		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
-		applying: make(chan struct{}, 2),
-	}
-	if config.Writes {
-		f.problems.hold(aboutSettings, errors.New("the log's settings have not been checked yet"))
+		applying: make(chan struct{}, 2), checked: make(chan struct{}),
 	}
 	var id identity
 	found, err := config.DB.GetJSON([]byte(identityKey), &id)

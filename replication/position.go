@@ -60,13 +60,17 @@ func (p *partition) at() position {
 func (p *partition) advance(to position, end int64, asked time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.position, p.end, p.failure = to, max(end, to.Next), nil
-	if to.Next >= end && to.CaughtUp {
-		p.syncedAt = asked
+	p.position, p.end = to, max(end, to.Next)
+	if !permanent(p.failure) {
+		p.failure = nil
+		if to.Next >= end && to.CaughtUp {
+			p.syncedAt = asked
+		}
 	}
 	p.announce()
 }
 
+// fail notes why the partition cannot be followed. Nothing replaces a permanent failure.
 func (p *partition) fail(err error) {
 	p.verifiedAt.Store(nil)
 	p.mu.Lock()
@@ -74,7 +78,9 @@ func (p *partition) fail(err error) {
 	if p.failure == nil {
 		p.failedAt = time.Now()
 	}
-	p.failure = err
+	if !permanent(p.failure) {
+		p.failure = err
+	}
 	p.announce()
 }
 

@@ -40,7 +40,7 @@ func (f *Follower) watchLog(ctx context.Context, l *layout) {
 		}
 		var wg sync.WaitGroup
 		for _, p := range l.partitions {
-			if p.failing(0) != nil { // its own goroutine is retrying
+			if p.verifiedAt.Load() == nil { // its own goroutine is about to
 				continue
 			}
 			wg.Go(func() {
@@ -63,11 +63,16 @@ func checkPartitionCount(log Log, count, used int) error {
 
 // watchSettings holds writes back while the log could drop records.
 func (f *Follower) watchSettings(ctx context.Context) {
+	judged, announce := false, sync.OnceFunc(func() { close(f.checked) })
 	for pause := (backoff{}); ctx.Err() == nil; {
 		err := f.log.Check(ctx)
-		if err == nil || errors.Is(err, logs.ErrUnsafe) { // otherwise the last verdict stands
+		if err == nil || errors.Is(err, logs.ErrUnsafe) {
+			judged = true
 			f.problems.set(aboutSettings, err)
+		} else if !judged { // otherwise the last verdict stands
+			f.problems.hold(aboutSettings, fmt.Errorf("the log's settings have not been checked yet: %w", err))
 		}
+		announce()
 		if err == nil {
 			sleep(ctx, f.config.VerifyEvery)
 		} else {

@@ -62,7 +62,7 @@ func (w *Writer) Check(partition int) error {
 // the store then shows which of them took effect. A doubtful append is sent again, with the same
 // bytes, until ctx ends. Every error is ErrNotWritten or ErrOutcomeUnknown.
 func (w *Writer) Append(ctx context.Context, partition int, records [][]byte) error {
-	if err := w.Check(partition); err != nil {
+	if err := w.admit(ctx, partition); err != nil {
 		return fmt.Errorf("%w (%w)", err, ErrNotWritten)
 	}
 	p := w.follower.layout.Load().partitions[partition]
@@ -84,6 +84,27 @@ func (w *Writer) Append(ctx context.Context, partition int, records [][]byte) er
 	return nil
 }
 
+// admit is Check, after a wait for what a node that has just started does not know yet: that the
+// log is safe, and that it is the node's own.
+func (w *Writer) admit(ctx context.Context, partition int) error {
+	for checked := w.follower.checked; ; {
+		if err := w.Check(partition); err != nil {
+			return err
+		}
+		verified, changed, failure := w.follower.layout.Load().partitions[partition].reached(0)
+		if failure != nil || verified && checked == nil {
+			return failure
+		}
+		select {
+		case <-checked:
+			checked = nil
+		case <-changed:
+		case <-ctx.Done():
+			return errNoAnswer
+		}
+	}
+}
+
 // outcomeUnknown keeps only the text of its cause, which may be ErrNotWritten for a later attempt.
 func outcomeUnknown(cause error) error {
 	return fmt.Errorf("%w: %s", ErrOutcomeUnknown, cause.Error())
@@ -95,7 +116,7 @@ func (w *Writer) deliver(ctx context.Context, p *partition, records [][]byte, si
 		held := p.at().Next
 		end, err := w.submit(ctx, p.number, records, size)
 		switch {
-		case err == nil && end > held:
+		case err == nil && end-int64(len(records)) >= held:
 			return end, nil
 		case err == nil: // it landed below this node's position, so not in the log that the node knows
 			p.fail(shorter(w.follower.log))
@@ -132,7 +153,7 @@ func (w *Writer) submit(ctx context.Context, partition int, records [][]byte, si
 		return r.end, r.err
 	case <-ctx.Done():
 	}
-	err := errors.New("the log did not answer in time")
+	err := errNoAnswer
 	if r.claimed.CompareAndSwap(false, true) {
 		err = fmt.Errorf("%w (%w)", err, ErrNotWritten)
 	}
