@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"stride/link"
 )
@@ -79,12 +80,17 @@ func TestBarriersAreCoalescedAndBounded(t *testing.T) {
 		if err := n.Barrier(t.Context(), 0); !errors.Is(err, errBusy) {
 			t.Errorf("one barrier too many: %v", err)
 		}
+		log.endsGate.awaitCaller(t)
+		if got := log.ends.Load() - before; got != 1 {
+			t.Errorf("%d requests are in flight, want 1", got)
+		}
+		released := time.Now()
 		release()
 		for _, result := range results {
 			must(t, <-result)
 		}
-		// Two would do, but a waiter is counted just before it joins.
-		if got := log.ends.Load() - before; got > 20 {
+		// Two would do, but a waiter is counted before it joins, so only the rate limit is certain.
+		if got := log.ends.Load() - before; got > 3+askBurst+int64(time.Since(released)/askEvery) {
 			t.Errorf("%d barriers made %d requests", maxWaiters, got)
 		}
 	})
