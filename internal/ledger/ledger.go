@@ -145,6 +145,10 @@ func (u *Update) Put(r *link.Record) (previous link.Record, err error) {
 	if !r.Supersedes(previous.Version) {
 		return previous, nil
 	}
+	if len(staged) == 0 && previous.Version > 0 {
+		stored := previous // it moves into the history, where an erasure in this batch would not see it
+		staged = append(staged, &stored)
+	}
 	u.staged[name] = append(staged, r)
 	if previous.Version > 0 {
 		if err := u.archive(r, previous, staged); err != nil {
