@@ -64,6 +64,11 @@ func Open(o Options) (*DB, error) {
 	if o.FS == nil {
 		o.FS = vfs.Default
 	}
+	if o.ReadOnly { // Pebble's own error for a missing directory cannot be told from damage
+		if _, err := o.FS.Stat(o.Dir); errors.Is(err, fs.ErrNotExist) {
+			return nil, explainOpen(o.Dir, pebble.ErrDBDoesNotExist)
+		}
+	}
 	reports := &reporter{logger: o.Logger, dir: o.Dir}
 	opts := &pebble.Options{
 		FS:                          vfs.OnDiskFull(o.FS, reports.diskFull),
@@ -119,7 +124,9 @@ func (db *DB) checkLabel(want label, readOnly bool) error {
 		return db.Set([]byte(labelKey), value, pebble.Sync)
 	case got.Role != want.Role:
 		return fmt.Errorf("%s holds the store of another role (%s, not %s); choose another directory", db.dir, got.Role, want.Role)
-	case got.Format != want.Format:
+	case got.Format < want.Format:
+		return fmt.Errorf("%s has the older store format %d, and this release reads %d: %s", db.dir, got.Format, want.Format, rebuildAdvice(db.dir))
+	case got.Format > want.Format:
 		return fmt.Errorf("%s has store format %d, and this release reads %d; upgrade Stride", db.dir, got.Format, want.Format)
 	}
 	return nil
