@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 )
@@ -22,6 +23,7 @@ const (
 	bodyTimeout = time.Minute
 
 	malformed = "the body is not valid JSON"
+	overLimit = "the body is too complex"
 )
 
 func jsonFormat() huma.Format {
@@ -31,6 +33,9 @@ func jsonFormat() huma.Format {
 // unmarshal is strict, so that a misspelt option is an error and not a link without it.
 func unmarshal(data []byte, target any) error {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if !utf8.Valid(data) { // the decoder would put U+FFFD in its place, and so change a target
+		return fmt.Errorf("%s: it holds bytes that are not UTF-8; convert it to UTF-8", malformed)
+	}
 	if err := checkShape(data); err != nil {
 		return err
 	}
@@ -79,11 +84,11 @@ func checkShape(data []byte) error {
 		case quoted:
 		case b == ',':
 			if values++; values > maxValues {
-				return fmt.Errorf("the body holds more than %d values", maxValues)
+				return fmt.Errorf("%s: it holds more than %d values", overLimit, maxValues)
 			}
 		case b == '[' || b == '{':
 			if depth++; depth > maxDepth {
-				return fmt.Errorf("the body is nested more than %d deep", maxDepth)
+				return fmt.Errorf("%s: it is nested more than %d deep", overLimit, maxDepth)
 			}
 		case b == ']' || b == '}':
 			depth--

@@ -2,8 +2,12 @@ package httpapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"stride/control/internal/service"
 	"stride/internal/api"
@@ -70,8 +74,18 @@ func (s *server) createBatch(ctx context.Context, caller service.Caller, in *bod
 	return &body[api.BatchResults]{api.BatchResults{Results: answers}}, nil
 }
 
-func (s *server) list(ctx context.Context, _ service.Caller, in *api.Filter) (*read[api.Links], error) {
-	listing, err := s.service.List(ctx, *in)
+type listInput struct{ api.Filter }
+
+// Resolve refuses a url that is given but reads as empty, which would list every link as a match.
+func (in *listInput) Resolve(ctx huma.Context) []error {
+	if in.URL == "" && strings.Contains("&"+ctx.URL().RawQuery, "&url=") {
+		return []error{errors.New("url is empty or badly percent-encoded; leave it out to list every link")}
+	}
+	return nil
+}
+
+func (s *server) list(ctx context.Context, _ service.Caller, in *listInput) (*read[api.Links], error) {
+	listing, err := s.service.List(ctx, in.Filter)
 	if err != nil {
 		return nil, err
 	}

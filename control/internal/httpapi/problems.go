@@ -37,6 +37,8 @@ func newProblem(status int, message string, causes ...error) huma.StatusError {
 
 func typeOf(status int, message string) api.ProblemType {
 	switch {
+	case strings.HasPrefix(message, overLimit): // huma's status for it differs between operations
+		return api.TooLarge
 	case status == http.StatusBadRequest, strings.HasPrefix(message, malformed):
 		return api.Malformed
 	case status == http.StatusRequestTimeout:

@@ -68,6 +68,9 @@ func appendPlace(key []byte, e *Entry) []byte {
 	return append(key, e.Domain...)
 }
 
+// IsPlace reports whether bytes have the shape of a place, as the Next of a Page has.
+func IsPlace(place []byte) bool { return nameAt(place) != "" }
+
 // nameAt returns the name of the link at a place.
 func nameAt(place []byte) string {
 	if len(place) < 9 || len(place) < 9+int(place[8]) {

@@ -101,7 +101,9 @@ func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 		e.Idempotency = base64.RawURLEncoding.EncodeToString(sum[:18])
 		c.groups = append(c.groups, index.IdempotencyGroup(&e.Link))
 	}
-	if !c.aliased && !e.Unlisted && (request.Reuse == nil || *request.Reuse) {
+	// A key is kept only in the link that it makes, so a request with one never takes an older link:
+	// its repeat would get another once that link was edited.
+	if !c.aliased && !e.Unlisted && e.Idempotency == "" && (request.Reuse == nil || *request.Reuse) {
 		c.groups = append(c.groups, index.ReuseGroup(e.Domain, &e.Link))
 	}
 	return nil
@@ -200,7 +202,7 @@ func (s *Service) findInGroups(view index.View, c *claim) error {
 			}
 		}
 		switch {
-		case earlier.Deleted:
+		case earlier.Deleted, first.Erased: // it may have been erased since the view was taken
 			c.fail(refuse(api.Gone, "the link %q, made with this idempotency_key, was deleted", earlier.Code))
 		case first.URL != c.Entry.URL:
 			c.fail(refuse(api.IdempotencyMismatch, "this idempotency_key made the link %q, for another URL; use a new key", earlier.Code))
@@ -215,6 +217,8 @@ func (s *Service) findInGroups(view index.View, c *claim) error {
 // meet ends a claim to an alias that is taken.
 func (c *claim) meet(holder index.Entry) {
 	switch {
+	case holder.Unreadable != nil: // it may be that very link
+		c.fail(unreadable(&holder))
 	case holder.Deleted:
 		c.fail(refuse(api.CodeTaken, "the code %q belongs to a deleted link, and codes are never given out again; choose another", holder.Code))
 	case holder.Live() && holder.URL == c.Entry.URL && holder.Unlisted == c.Entry.Unlisted:

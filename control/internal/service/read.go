@@ -17,10 +17,14 @@ type Stale bool
 
 func notFound(name string) error { return refuse(api.NotFound, "there is no link %q", name) }
 
+func unreadable(e *index.Entry) *api.Problem {
+	return refuse(api.Unavailable, "the link %q cannot be read here: %v", e.Name(), e.Unreadable)
+}
+
 func checkLive(e *index.Entry) error {
 	switch {
 	case e.Unreadable != nil:
-		return refuse(api.Unavailable, "the link %q cannot be read here: %v", e.Name(), e.Unreadable)
+		return unreadable(e)
 	case e.Deleted:
 		return refuse(api.Gone, "the link %q was deleted", e.Name())
 	}
@@ -107,7 +111,7 @@ func (s *Service) List(ctx context.Context, filter api.Filter) (Listing, error) 
 		}
 	}
 	if filter.Cursor != "" {
-		if query.Before, err = base64.RawURLEncoding.DecodeString(filter.Cursor); err != nil || len(query.Before) == 0 {
+		if query.Before, err = base64.RawURLEncoding.DecodeString(filter.Cursor); err != nil || !index.IsPlace(query.Before) {
 			return Listing{}, badCursor()
 		}
 	}

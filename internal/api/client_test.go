@@ -1,0 +1,34 @@
+package api
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+func TestNewClientRefusesWhatIsNoAddress(t *testing.T) {
+	for _, server := range []string{"", "ftp://example.com", "http://", "two words"} {
+		if _, err := NewClient(server, "key"); err == nil || !strings.Contains(err.Error(), "--server") {
+			t.Errorf("%q: got %v", server, err)
+		}
+	}
+}
+
+func TestClientDoesNotFollowRedirects(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/target" {
+			t.Error("the redirect was followed")
+			return
+		}
+		http.Redirect(w, r, "/target", http.StatusFound)
+	}))
+	defer server.Close()
+	client, err := NewClient(strings.TrimPrefix(server.URL, "http://"), "key")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err = Ask[Link](t.Context(), client, LinkRequest("GET", "", "x", "")); err == nil || !strings.Contains(err.Error(), "admin port") {
+		t.Errorf("got %v", err)
+	}
+}
