@@ -241,5 +241,5 @@ func (l *lab) rest(ctx context.Context, pids ...int) error {
 	if err := proc.Settle(ctx, 300*time.Millisecond, 2*time.Minute, pids...); err != nil {
 		return err
 	}
-	return proc.Settle(ctx, 200*time.Millisecond, 5*time.Second, l.kafka.PID(0))
+	return proc.Settle(ctx, 200*time.Millisecond, 2*time.Second, l.kafka.PID(0))
 }

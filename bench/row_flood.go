@@ -44,7 +44,7 @@ func (l *lab) floodRow(ctx context.Context, s *report.Section) error {
 	creates := l.beside(hot, "beside "+count(createRate)+" creates a second", loadtest.Config{
 		Admin: control.Admin, APIKey: control.Key, Mix: loadtest.Mix{Creates: 1}, Rate: createRate, Connections: 256,
 	})
-	rounds := (l.slices + 1) / 2
+	rounds := (l.slices + 2) / 3
 	trickle.rounds = (rounds + 2) / 3
 	all := []*contender{alone, trickle, flood, creates}
 	if err := l.race(ctx, rounds, all...); err != nil {
