@@ -126,3 +126,7 @@ func needsNoEscape(text string) bool {
 	}
 	return text != ""
 }
+
+// PlainCounted reports, without decoding anything, whether the record is the usual first version of
+// a counted link. It is a hint for speed: other counted links report false.
+func (r *Record) PlainCounted() bool { return r.plain.counter.Stride > 0 }

@@ -3,7 +3,6 @@ package kv
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -46,16 +45,26 @@ func comparer() *pebble.Comparer {
 type Prober struct {
 	db   *DB
 	iter *pebble.Iterator
+	// No key lies in [gapStart, gapEnd).
+	gapStart, gapEnd []byte
+	key              [64]byte
 }
 
 // NewProber returns a Prober, which the caller must close.
 func (db *DB) NewProber() (*Prober, error) {
 	iter, err := db.NewIter(&pebble.IterOptions{UseL6Filters: true})
-	return &Prober{db, iter}, db.explainRead(err)
+	return &Prober{db: db, iter: iter}, db.explainRead(err)
 }
 
+// Key returns an empty buffer for building the next key in.
+func (p *Prober) Key() []byte { return p.key[:0] }
+
 // Get returns the value of an ungrouped key, valid until the next call.
-func (p *Prober) Get(key []byte) (value []byte, found bool, err error) {
+// Set ascending for keys that come in runs: one seek then shows a whole run absent.
+func (p *Prober) Get(key []byte, ascending bool) (value []byte, found bool, err error) {
+	if ascending {
+		return p.getNext(key)
+	}
 	if !p.iter.SeekPrefixGE(key) {
 		return nil, false, p.db.explainRead(p.iter.Error())
 	}
@@ -63,14 +72,32 @@ func (p *Prober) Get(key []byte) (value []byte, found bool, err error) {
 	return value, err == nil, p.db.explainRead(err)
 }
 
-// ScanGroup visits a group's keys in order.
-func (p *Prober) ScanGroup(group Group, visit Visitor) (err error) {
-	for more := p.iter.SeekPrefixGE(group[:]); more; more = p.iter.Next() {
-		if more, err = visit(p.iter.Key(), p.iter.Value()); !more || err != nil {
-			break
-		}
+func (p *Prober) getNext(key []byte) (value []byte, found bool, err error) {
+	if bytes.Compare(key, p.gapStart) >= 0 && bytes.Compare(key, p.gapEnd) < 0 {
+		return nil, false, nil
 	}
-	return errors.Join(err, p.db.explainRead(p.iter.Error()))
+	next := []byte{0xff}
+	if p.iter.SeekGE(key) {
+		next = p.iter.Key()
+	} else if err := p.iter.Error(); err != nil {
+		return nil, false, p.db.explainRead(err)
+	}
+	if bytes.Equal(next, key) {
+		value, err = p.iter.ValueAndErr()
+		return value, err == nil, p.db.explainRead(err)
+	}
+	p.gapStart, p.gapEnd = append(p.gapStart[:0], key...), append(p.gapEnd[:0], next...)
+	return nil, false, nil
+}
+
+// First returns what follows prefix in the first key that has it. The prefix starts with a Group.
+// The result is valid until the next call.
+func (p *Prober) First(prefix []byte) (rest []byte, found bool, err error) {
+	if !p.iter.SeekPrefixGE(prefix) {
+		return nil, false, p.db.explainRead(p.iter.Error())
+	}
+	rest, found = bytes.CutPrefix(p.iter.Key(), prefix)
+	return rest, found, nil
 }
 
 // Close releases the Prober. Any error was returned by the call that met it.

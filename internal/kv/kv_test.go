@@ -68,11 +68,12 @@ func TestGroupsSurviveFlushAndCompaction(t *testing.T) {
 		must(t, err)
 		defer prober.Close()
 		for i := range subjects {
-			got := ""
-			must(t, prober.ScanGroup(Group(key(i, "")), func(key, _ []byte) (bool, error) { got += string(key[groupBytes:]); return true, nil }))
-			stored, found, err := prober.Get(fmt.Append(nil, "k", i))
+			first, _, err := prober.First(key(i, ""))
 			must(t, err)
-			if present := i%2 == 0; found != present || present && (got != members || string(stored) != value) || !present && got != "" {
+			got := string(first)
+			stored, found, err := prober.Get(fmt.Append(nil, "k", i), i%3 > 0)
+			must(t, err)
+			if present := i%2 == 0; found != present || present && (got != members[:1] || string(stored) != value) || !present && got != "" {
 				t.Fatalf("subject %d has members %q and value %q", i, got, stored)
 			}
 		}

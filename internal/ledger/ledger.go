@@ -3,6 +3,8 @@
 //
 //	c kind 0x00 name                      the current record
 //	h kind 0x00 name 0x00 version (8 BE)  each record that it superseded
+//
+// Names are written by kv.AppendName.
 package ledger
 
 import (
@@ -17,7 +19,11 @@ import (
 )
 
 func appendCurrentKey(key []byte, kind link.Kind, name string) []byte {
-	return append(append(append(append(key, 'c'), kind...), 0), name...)
+	return kv.AppendName(appendKind(key, kind), name)
+}
+
+func appendKind(key []byte, kind link.Kind) []byte {
+	return append(append(append(key, 'c'), kind...), 0)
 }
 
 func historyPrefix(kind link.Kind, name string) []byte {
@@ -51,9 +57,9 @@ func Current(db *kv.DB, kind link.Kind, name string) (link.Record, error) {
 	return read(db, appendCurrentKey(nil, kind, name))
 }
 
-// Probe is Current for names that are likely free.
-func Probe(p *kv.Prober, kind link.Kind, name string) (link.Record, error) {
-	value, found, err := p.Get(appendCurrentKey(make([]byte, 0, 32), kind, name))
+// Probe is Current for names that are likely free. It is fastest for counted codes, in order, if told so.
+func Probe(p *kv.Prober, kind link.Kind, name string, counted bool) (link.Record, error) {
+	value, found, err := p.Get(appendCurrentKey(p.Key(), kind, name), counted)
 	if !found {
 		return link.Record{}, err
 	}
@@ -93,12 +99,12 @@ func History(db *kv.DB, current link.Record, from uint64, visit func(link.Record
 	return err
 }
 
-// Each visits the current records of a kind whose names come after the given one, in name order.
+// Each visits the current records of a kind whose names come after the given one, in key order.
 // With an empty kind it visits all kinds.
 func Each(db *kv.DB, kind link.Kind, after string, visit func(link.Record) (more bool, err error)) error {
 	prefix, from := []byte{'c'}, []byte(nil)
 	if kind != "" {
-		prefix, from = appendCurrentKey(nil, kind, ""), append(appendCurrentKey(nil, kind, after), 0)
+		prefix, from = appendKind(nil, kind), append(appendCurrentKey(nil, kind, after), 0)
 	}
 	return db.Scan(prefix, from, func(_, value []byte) (bool, error) {
 		r, err := parse(value)
@@ -139,7 +145,7 @@ func (u *Update) Put(r *link.Record) (previous link.Record, err error) {
 	staged := u.staged[name]
 	if len(staged) > 0 {
 		previous = *staged[len(staged)-1]
-	} else if previous, err = Probe(u.prober, r.Kind, r.Name); err != nil {
+	} else if previous, err = Probe(u.prober, r.Kind, r.Name, r.PlainCounted()); err != nil {
 		return previous, err
 	}
 	if !r.Supersedes(previous.Version) {

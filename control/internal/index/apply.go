@@ -15,7 +15,8 @@ func (x *Index) Apply(b *replication.Batch) error {
 		return err
 	}
 	defer update.Close()
-	issued := map[tally]uint64{}
+	issued, buf := map[tally]uint64{}, make([]byte, 128)
+	effective := make([]*link.Record, 0, len(b.Records))
 	for i := range b.Records {
 		r := &b.Records[i]
 		previous, err := update.Put(r)
@@ -24,20 +25,26 @@ func (x *Index) Apply(b *replication.Batch) error {
 			return err
 		case !r.Supersedes(previous.Version):
 			b.CountIgnored()
+			continue
 		case r.Kind == link.KindLink:
 			before, after := EntryOf(&previous), EntryOf(r)
-			reindex(b.KV, &before, &after)
+			reindex(b.KV, buf, &before, &after)
 			b.CountLinks(counts(&after) - counts(&before))
 			noteIssued(issued, b.Partition, &after)
 		}
+		effective = append(effective, r)
 	}
-	return x.commitCounters(b.KV, issued, b.Commit)
+	if err := x.commitCounters(b.KV, issued, b.Commit); err != nil {
+		return err
+	}
+	x.winners.note(effective)
+	return nil
 }
 
 // reindex cannot fail: writes to a batch without an index only append to memory.
-func reindex(batch *pebble.Batch, before, after *Entry) {
-	eachKey(before, func(key []byte) { _ = batch.Delete(key, nil) })
-	eachKey(after, func(key []byte) { _ = batch.Set(key, nil, nil) })
+func reindex(batch *pebble.Batch, buf []byte, before, after *Entry) {
+	eachKey(buf, before, func(key []byte) { _ = batch.Delete(key, nil) })
+	eachKey(buf, after, func(key []byte) { _ = batch.Set(key, nil, nil) })
 }
 
 func counts(e *Entry) int {
@@ -58,7 +65,7 @@ func (x *Index) indexUnread() error {
 		defer batch.Close()
 		before := after
 		before.Unreadable = link.ErrNewerFormat
-		reindex(batch, &before, &after)
+		reindex(batch, nil, &before, &after)
 		return true, batch.Commit(pebble.NoSync)
 	})
 }

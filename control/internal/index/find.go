@@ -25,21 +25,23 @@ func (v View) Close() { v.prober.Close() }
 
 // Get returns a link's current version.
 func (v View) Get(name string) (Entry, error) {
-	r, err := ledger.Probe(v.prober, link.KindLink, name)
+	r, err := ledger.Probe(v.prober, link.KindLink, name, false)
 	return EntryOf(&r), err
 }
 
-// Oldest returns the first link of a group. Its version is 0 if the group is empty.
-func (v View) Oldest(group kv.Group) (Entry, error) {
-	name := ""
-	err := v.prober.ScanGroup(group, func(key, _ []byte) (bool, error) {
-		name = nameAt(key[len(group):])
-		return false, nil
-	})
-	if err != nil || name == "" {
-		return Entry{}, err
+// Free reports whether a counted code is unclaimed. It is fastest for codes in ascending order.
+func (v View) Free(name string) (bool, error) {
+	r, err := ledger.Probe(v.prober, link.KindLink, name, true)
+	return r.Version == 0, err
+}
+
+// Oldest returns the name of the first link in a set, or "" if it is empty.
+func (v View) Oldest(set Set) (string, error) {
+	place, found, err := v.prober.First(append(v.prober.Key(), set.Prefix()...))
+	if !found {
+		return "", err
 	}
-	return v.Get(name)
+	return nameAt(place), nil
 }
 
 // Query selects live links.
@@ -61,8 +63,8 @@ type Page struct {
 func (x *Index) List(q Query) (page Page, err error) {
 	prefix := []byte{'t'}
 	if q.Target != "" {
-		group := TargetGroup(q.Target)
-		prefix = group[:]
+		set := setOf(targetGroup(q.Target), 0)
+		prefix = set.Prefix()
 	}
 	bounds := &pebble.IterOptions{LowerBound: prefix, UpperBound: kv.PrefixEnd(prefix)}
 	if q.Before != nil {

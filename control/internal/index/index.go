@@ -19,7 +19,8 @@ const (
 
 // Index reads and updates a control's store.
 type Index struct {
-	db *kv.DB
+	db      *kv.DB
+	winners winners
 
 	mu      sync.Mutex
 	highest map[tally]uint64
@@ -69,12 +70,6 @@ func (x *Index) Get(name string) (Entry, error) {
 func (x *Index) At(name string, version uint64) (Entry, error) {
 	r, err := ledger.At(x.db, link.KindLink, name, version)
 	return EntryOf(&r), err
-}
-
-// Won reports whether a record that the follower has passed took effect.
-func (x *Index) Won(r *link.Record) (bool, error) {
-	stored, err := ledger.At(x.db, r.Kind, r.Name, r.Version)
-	return stored.WriteID == r.WriteID, err
 }
 
 // History returns up to limit versions of a link from the given one on, oldest first.

@@ -9,32 +9,50 @@ import (
 
 // Beside the ledger's keys, a control's store holds:
 //
-//	# target group       place    every live link
-//	# reuse group        place    live links that a plain create may return
-//	# idempotency group  place    links made with an idempotency key
+//	# target group  0                 place    every live link
+//	# target group  1 owner hash (8)  place    live links that a plain create by that owner may return
+//	# idempotency group               place    links made with an idempotency key
 //	t                    place    every live link, by age
 //	n partition (2) stride (8) issuer (8) -> the highest number issued (8)
 //	u name                        links whose body could not be read
 //
 // A place orders links by creation time, then by code as a number:
 //
-//	Unix milliseconds, sign bit flipped (8) | length of code (1) | code, case swapped | domain
+//	Unix milliseconds, sign bit flipped (8) | code, by kv.AppendName | domain
 //
-// All integers are big-endian.
+// All integers are big-endian. A target's two keys lie side by side, which makes the second nearly free.
 
-// TargetGroup holds the links that lead to a target.
-func TargetGroup(target string) kv.Group { return kv.GroupOf('t', target) }
-
-// ReuseGroup holds the links that a plain create of l may return.
-func ReuseGroup(domain string, l *link.Link) kv.Group {
-	return kv.GroupOf('r', domain, l.CreatedBy, l.URL)
+// Set is the common start of the keys of some links. Its zero value is no set.
+type Set struct {
+	bytes  [len(kv.Group{}) + 9]byte
+	length int
 }
 
-// IdempotencyGroup holds the links that were created with l's idempotency key.
-func IdempotencyGroup(l *link.Link) kv.Group { return kv.GroupOf('i', l.CreatedBy, l.Idempotency) }
+func setOf(group kv.Group, more ...byte) (s Set) {
+	s.length = copy(s.bytes[:], group[:])
+	s.length += copy(s.bytes[s.length:], more)
+	return s
+}
 
-// eachKey calls visit with every key that finds e. The key is valid only during the call.
-func eachKey(e *Entry, visit func(key []byte)) {
+// Prefix returns the start of the set's keys.
+func (s *Set) Prefix() []byte { return s.bytes[:s.length] }
+
+func targetGroup(target string) kv.Group { return kv.GroupOf('t', target) }
+
+// Reusable holds the links that a plain create of e may return.
+func Reusable(e *Entry) Set { return reusable(targetGroup(e.URL), e) }
+
+func reusable(target kv.Group, e *Entry) Set {
+	owner := kv.GroupOf('o', e.Domain, e.CreatedBy)
+	owner[0] = 1
+	return setOf(target, owner[:9]...)
+}
+
+// Idempotent holds the links that were created with e's idempotency key.
+func Idempotent(e *Entry) Set { return setOf(kv.GroupOf('i', e.CreatedBy, e.Idempotency)) }
+
+// eachKey calls visit with every key that finds e. It builds them in buf, one after another.
+func eachKey(buf []byte, e *Entry, visit func(key []byte)) {
 	if e.Version == 0 {
 		return
 	}
@@ -42,18 +60,18 @@ func eachKey(e *Entry, visit func(key []byte)) {
 		visit(unreadKey(e.Name()))
 		return
 	}
-	buf := make([]byte, 0, 64)
-	under := func(prefix []byte) { visit(appendPlace(append(buf, prefix...), e)) }
-	inGroup := func(group kv.Group) { under(group[:]) }
+	under := func(prefix []byte) { visit(appendPlace(append(buf[:0], prefix...), e)) }
+	in := func(set Set) { under(set.Prefix()) }
 	if e.Idempotency != "" {
-		inGroup(IdempotencyGroup(&e.Link))
+		in(Idempotent(e))
 	}
 	if e.Deleted {
 		return
 	}
-	inGroup(TargetGroup(e.URL))
+	target := targetGroup(e.URL)
+	in(setOf(target, 0))
 	if e.Version == 1 && e.Counted() {
-		inGroup(ReuseGroup(e.Domain, &e.Link))
+		in(reusable(target, e))
 	}
 	under([]byte{'t'})
 }
@@ -62,10 +80,7 @@ func unreadKey(name string) []byte { return append([]byte{'u'}, name...) }
 
 func appendPlace(key []byte, e *Entry) []byte {
 	key = binary.BigEndian.AppendUint64(key, uint64(e.CreatedAt.UnixMilli())^1<<63)
-	length := min(len(e.Code), 255)
-	key = append(append(key, byte(length)), e.Code[:length]...)
-	swapCase(key[len(key)-length:])
-	return append(key, e.Domain...)
+	return append(kv.AppendName(key, e.Code), e.Domain...)
 }
 
 // IsPlace reports whether bytes have the shape of a place, as the Next of a Page has.
@@ -73,20 +88,6 @@ func IsPlace(place []byte) bool { return nameAt(place) != "" }
 
 // nameAt returns the name of the link at a place.
 func nameAt(place []byte) string {
-	if len(place) < 9 || len(place) < 9+int(place[8]) {
-		return ""
-	}
-	end := 9 + int(place[8])
-	code := append([]byte(nil), place[9:end]...)
-	swapCase(code)
-	return link.Name(string(place[end:]), string(code))
-}
-
-// swapCase makes byte order agree with the order of base-62 digits.
-func swapCase(code []byte) {
-	for i, b := range code {
-		if b|0x20 >= 'a' && b|0x20 <= 'z' {
-			code[i] = b ^ 0x20
-		}
-	}
+	code, domain := kv.CutName(place[min(8, len(place)):])
+	return link.Name(string(domain), code)
 }

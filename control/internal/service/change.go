@@ -7,7 +7,6 @@ import (
 
 	"stride/control/internal/index"
 	"stride/internal/api"
-	"stride/internal/kv"
 	"stride/link"
 )
 
@@ -102,7 +101,7 @@ func (s *Service) supersede(ctx context.Context, kind link.Kind, name string, bu
 	if err := s.Writer.Check(partition); err != nil {
 		return unavailable(err)
 	}
-	release, err := s.locks.acquire(ctx, kv.GroupOf('n', string(kind), name))
+	release, err := s.changing.acquire(ctx, string(kind)+" "+name)
 	if err != nil {
 		return refuse(api.Unavailable, "an earlier change to %q is still waiting for the log", name)
 	}

@@ -71,8 +71,7 @@ func (s *Service) issue(numbers *issuer.Issuer, claims []*claim, down []error) e
 			if e.Code = link.Encode(number); down[link.Partition(e.Code, len(down))] != nil {
 				return false, nil
 			}
-			holder, err := view.Get(e.Name())
-			return holder.Version == 0, err
+			return view.Free(e.Name())
 		})
 		if err != nil {
 			return err

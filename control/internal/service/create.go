@@ -8,7 +8,6 @@ import (
 
 	"stride/control/internal/index"
 	"stride/internal/api"
-	"stride/internal/kv"
 	"stride/link"
 )
 
@@ -26,7 +25,7 @@ type claim struct {
 	done    bool
 	aliased bool
 	// groups are where an earlier link that satisfies the request would be, best first.
-	groups []kv.Group
+	groups []index.Set
 	// twin is an earlier claim of the same call that shares a group.
 	twin   *claim
 	record link.Record
@@ -42,7 +41,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewL
 	defer cancel()
 	claims := make([]claim, len(requests))
 	pending := make([]*claim, 0, len(requests))
-	var groups []kv.Group
+	var groups []index.Set
 	createdAt := now()
 	for i := range requests {
 		c := &claims[i]
@@ -53,7 +52,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewL
 		}
 		pending, groups = append(pending, c), append(groups, c.groups...)
 	}
-	if release, err := s.locks.acquire(ctx, groups...); err != nil {
+	if release, err := s.creating.acquire(ctx, groups...); err != nil {
 		failAll(pending, refuse(api.Unavailable, "an earlier request for the same link is still waiting for the log"))
 	} else {
 		defer release()
@@ -99,12 +98,12 @@ func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 		}
 		sum := sha256.Sum256([]byte(request.IdempotencyKey))
 		e.Idempotency = base64.RawURLEncoding.EncodeToString(sum[:18])
-		c.groups = append(c.groups, index.IdempotencyGroup(&e.Link))
+		c.groups = append(c.groups, index.Idempotent(e))
 	}
 	// A key is kept only in the link that it makes, so a request with one never takes an older link:
 	// its repeat would get another once that link was edited.
 	if !c.aliased && !e.Unlisted && e.Idempotency == "" && (request.Reuse == nil || *request.Reuse) {
-		c.groups = append(c.groups, index.ReuseGroup(e.Domain, &e.Link))
+		c.groups = append(c.groups, index.Reusable(e))
 	}
 	return nil
 }
@@ -139,7 +138,7 @@ func firstOfEachGroup(pending []*claim) []*claim {
 		return slices.Clone(pending)
 	}
 	first := make([]*claim, 0, len(pending))
-	holders := make(map[kv.Group]*claim, len(pending))
+	holders := make(map[index.Set]*claim, len(pending))
 	for _, c := range pending {
 		c.twin = nil
 		for _, group := range c.groups {
@@ -188,12 +187,16 @@ func (s *Service) findExisting(ctx context.Context, pending []*claim, stale bool
 
 func (s *Service) findInGroups(view index.View, c *claim) error {
 	for _, group := range c.groups {
-		earlier, err := view.Oldest(group)
+		name, err := view.Oldest(group)
 		if err != nil {
 			return err
 		}
-		if earlier.Version == 0 {
+		if name == "" {
 			continue
+		}
+		earlier, err := view.Get(name)
+		if err != nil {
+			return err
 		}
 		first := earlier
 		if earlier.Version > 1 {

@@ -4,19 +4,17 @@ import (
 	"context"
 	"slices"
 	"sync"
-
-	"stride/internal/kv"
 )
 
 // locks keeps requests on one control from racing each other for the same subject.
 // Races between controls are settled by the log.
-type locks struct {
+type locks[K comparable] struct {
 	mu   sync.Mutex
-	held map[kv.Group]chan struct{}
+	held map[K]chan struct{}
 }
 
 // acquire takes all of the subjects at once, so two callers cannot deadlock.
-func (l *locks) acquire(ctx context.Context, subjects ...kv.Group) (release func(), err error) {
+func (l *locks[K]) acquire(ctx context.Context, subjects ...K) (release func(), err error) {
 	released := make(chan struct{})
 	for blocker := l.try(subjects, released); blocker != nil; blocker = l.try(subjects, released) {
 		select {
@@ -35,14 +33,14 @@ func (l *locks) acquire(ctx context.Context, subjects ...kv.Group) (release func
 	}, nil
 }
 
-func (l *locks) try(subjects []kv.Group, released chan struct{}) (blocker chan struct{}) {
+func (l *locks[K]) try(subjects []K, released chan struct{}) (blocker chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i := slices.IndexFunc(subjects, func(s kv.Group) bool { return l.held[s] != nil }); i >= 0 {
+	if i := slices.IndexFunc(subjects, func(s K) bool { return l.held[s] != nil }); i >= 0 {
 		return l.held[subjects[i]]
 	}
 	if l.held == nil {
-		l.held = map[kv.Group]chan struct{}{}
+		l.held = map[K]chan struct{}{}
 	}
 	for _, subject := range subjects {
 		l.held[subject] = released

@@ -41,7 +41,8 @@ type Config struct {
 // Service is safe for concurrent use.
 type Service struct {
 	Config
-	locks locks
+	creating locks[index.Set]
+	changing locks[string]
 
 	issuing    sync.Mutex
 	issuer     *issuer.Issuer // made at the first create, when the index has caught up

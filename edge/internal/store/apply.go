@@ -49,7 +49,7 @@ func (s *Store) stageLinks(b *replication.Batch) (changed []string, err error) {
 		key = appendKey(key[:0], b.Partition, r.Name)
 		before, known := staged[r.Name]
 		if !known {
-			stored, _, err := prober.Get(key)
+			stored, _, err := prober.Get(key, r.PlainCounted())
 			if err != nil {
 				return nil, err
 			}

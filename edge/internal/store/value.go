@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 
+	"stride/internal/kv"
 	"stride/link"
 )
 
@@ -10,7 +11,7 @@ import (
 //
 //	l partition (2 BE) name  ->  class (1) | version (uvarint) | payload
 //
-// The partition comes first, so that a shard can drop one as a range.
+// The partition comes first, so that a shard can drop one as a range. The name is written by kv.AppendName.
 
 // Class says what a value's payload is.
 type Class byte
@@ -29,7 +30,7 @@ const (
 type Value []byte
 
 func appendKey[T string | []byte](key []byte, partition int, name T) []byte {
-	return append(binary.BigEndian.AppendUint16(append(key, 'l'), uint16(partition)), name...)
+	return kv.AppendName(binary.BigEndian.AppendUint16(append(key, 'l'), uint16(partition)), name)
 }
 
 func appendValue(value []byte, r *link.Record) Value {
