@@ -94,7 +94,7 @@ func Open(config Config) (_ *Control, err error) {
 	c := &Control{}
 	c.db, err = kv.Open(kv.Options{
 		Dir: filepath.Join(config.DataDir, index.Role), Role: index.Role, Format: index.Format,
-		CacheSize: config.StoreCacheSize, Logger: config.Logger,
+		CacheSize: config.StoreCacheSize, Busy: true, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, err

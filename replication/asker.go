@@ -7,9 +7,11 @@ import (
 )
 
 // askEvery and askBurst bound the rounds of end requests, however many barriers there are.
+// The barriers of a node that writes come from callers with keys, so they may go faster.
 const (
-	askEvery = 2 * time.Millisecond
-	askBurst = 50
+	askEvery       = 2 * time.Millisecond
+	writerAskEvery = 200 * time.Microsecond
+	askBurst       = 50
 )
 
 // question is one request for a partition's end, shared by all who joined it before it was sent.
@@ -24,8 +26,9 @@ type question struct {
 // asker coalesces questions. A partition has at most one in flight, so a broker that hangs holds
 // up only its own partitions.
 type asker struct {
-	log  Log
-	wake chan struct{}
+	log   Log
+	wake  chan struct{}
+	every time.Duration
 
 	mu       sync.Mutex
 	next     map[int]*question
@@ -33,7 +36,7 @@ type asker struct {
 }
 
 func newAsker(log Log) *asker {
-	return &asker{log: log, wake: make(chan struct{}, 1), next: map[int]*question{}, inFlight: map[int]bool{}}
+	return &asker{log: log, every: askEvery, wake: make(chan struct{}, 1), next: map[int]*question{}, inFlight: map[int]bool{}}
 }
 
 // join returns the next question for each partition.
@@ -68,14 +71,14 @@ func (a *asker) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if early := time.Until(due) - askBurst*askEvery; early > 0 && !sleep(ctx, early) {
+		if early := time.Until(due) - askBurst*a.every; early > 0 && !sleep(ctx, early) {
 			return
 		}
 		if round := a.take(); len(round) > 0 {
 			if now := time.Now(); due.Before(now) {
 				due = now
 			}
-			due = due.Add(askEvery)
+			due = due.Add(a.every)
 			wg.Go(func() { a.ask(ctx, round) })
 		}
 	}

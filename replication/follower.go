@@ -66,6 +66,9 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
 		applying: make(chan struct{}, 2), checked: make(chan struct{}),
 	}
+	if config.Writes {
+		f.asker.every = writerAskEvery
+	}
 	var id identity
 	found, err := config.DB.GetJSON([]byte(identityKey), &id)
 	if found {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -177,6 +178,9 @@ func (w *Writer) send(partition int, q *queue) {
 
 // take claims the requests of the next append. With none left, the sender must end.
 func (q *queue) take() (group []*request) {
+	// Requests that are already being handled get to join. On a busy core the sender would
+	// otherwise always run first, and pay a sync for each one.
+	runtime.Gosched()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	size := 0

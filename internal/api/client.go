@@ -105,6 +105,9 @@ func (c *Client) Stream(ctx context.Context, r Request, body io.Reader) (io.Read
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || problem.Type == "" {
 		return nil, fmt.Errorf("%s answered %q, not as Stride's admin API does; check that --server names the admin port", c.server, response.Status)
 	}
+	if problem.Type == Unauthenticated {
+		problem.Detail = "the API key is not valid for " + c.server + "; set --api-key or STRIDE_API_KEY"
+	}
 	return nil, &problem
 }
 

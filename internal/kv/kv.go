@@ -42,9 +42,12 @@ type Options struct {
 	Format int
 	// CacheSize bounds the block cache and the memtables together.
 	CacheSize int64
-	ReadOnly  bool
-	FS        vfs.FS // nil for the real disk
-	Logger    *slog.Logger
+	// Busy suits a store with several keys for each link. It gets larger memtables, whose logs
+	// take up to 150 MiB of disk, and files that each hold keys of one first byte.
+	Busy     bool
+	ReadOnly bool
+	FS       vfs.FS // nil for the real disk
+	Logger   *slog.Logger
 }
 
 type label struct {
@@ -84,6 +87,11 @@ func Open(o Options) (*DB, error) {
 		Logger:                      reports,
 		EventListener:               reports.listener(),
 	}
+	if o.Busy {
+		opts.MemTableSize = uint64(min(max(o.CacheSize/4, memTableSize), 4*memTableSize))
+		opts.L0CompactionThreshold = 8
+		opts.Experimental.SpanPolicyFunc = splitByFirstByte
+	}
 	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	inner, err := pebble.Open(o.Dir, opts)
 	if err != nil {
@@ -95,6 +103,12 @@ func Open(o Options) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// splitByFirstByte keeps keys that only ever ascend out of the files that hashed keys get
+// rewritten with.
+func splitByFirstByte(start []byte) (policy pebble.SpanPolicy, end []byte, err error) {
+	return policy, PrefixEnd(start[:min(len(start), 1)]), nil
 }
 
 func explainOpen(dir string, err error) error {
