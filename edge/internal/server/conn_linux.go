@@ -28,6 +28,7 @@ type conn struct {
 
 	reading sync.Mutex
 	emptied bool
+	ahead   *readAhead // nil unless it holds bytes
 	await   func() (struct{}, bool)
 	release func()
 
@@ -38,27 +39,30 @@ type conn struct {
 	file   *os.File
 }
 
+// readAhead holds a request while fasthttp, which waits for a single byte, gets its buffers.
+type readAhead struct {
+	rest  []byte
+	bytes [4 << 10]byte
+}
+
 func (c *conn) Read(p []byte) (int, error) {
 	c.reading.Lock()
 	defer c.reading.Unlock()
 	for !c.closed {
-		if len(p) == 0 {
-			return 0, nil
+		if c.ahead != nil || len(p) == 0 {
+			return c.takeAhead(p), nil
 		}
 		if c.emptied && !c.wait() {
 			break
 		}
-		n, errno := c.receive(p, 0)
+		n, errno := c.fill(p)
 		switch {
 		case errno == unix.EAGAIN:
 			c.emptied = true
 		case errno == unix.EINTR:
-			c.emptied = false
 		case errno != 0 || n == 0: // a reset needs no answer either
-			c.emptied = false
 			return 0, io.EOF
 		default:
-			c.emptied = n < len(p)
 			if c.phase.Load()&1 == idle {
 				c.enter(busy)
 			}
@@ -66,6 +70,34 @@ func (c *conn) Read(p []byte) (int, error) {
 		}
 	}
 	return 0, net.ErrClosed
+}
+
+// fill receives into p, and reads ahead if p is tiny.
+func (c *conn) fill(p []byte) (int, syscall.Errno) {
+	if len(p) > 1 {
+		n, errno := c.receive(p, 0)
+		c.emptied = errno == 0 && n > 0 && n < len(p)
+		return n, errno
+	}
+	ahead := c.listener.buffers.Get().(*readAhead)
+	n, errno := c.fill(ahead.bytes[:])
+	if errno != 0 {
+		n = 0
+	}
+	c.ahead, ahead.rest = ahead, ahead.bytes[:n]
+	return c.takeAhead(p), errno
+}
+
+func (c *conn) takeAhead(p []byte) (n int) {
+	if c.ahead == nil {
+		return 0
+	}
+	n = copy(p, c.ahead.rest)
+	if c.ahead.rest = c.ahead.rest[n:]; len(c.ahead.rest) == 0 {
+		c.listener.buffers.Put(c.ahead)
+		c.ahead = nil
+	}
+	return n
 }
 
 // receive is a raw call, unknown to the scheduler, which is safe because it never blocks.

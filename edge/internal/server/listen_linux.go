@@ -29,6 +29,7 @@ type listener struct {
 	accepted *conn
 	failure  syscall.Errno
 
+	buffers sync.Pool // of *readAhead
 	closed  atomic.Bool
 	open    atomic.Int64
 	crowded atomic.Bool  // a visitor has had to wait since the last sweep
@@ -49,6 +50,10 @@ func (s *Server) listen(tcp *net.TCPListener, config Config) error {
 		return errors.Join(err, file.Close())
 	}
 	s.listener, s.sweep = l, l.sweep
+	// With this fasthttp holds no buffers between requests. So an idle connection costs little,
+	// and all requests on a core work in the same few, which stay in its cache.
+	s.http.ReduceMemoryUsage = true
+	l.buffers.New = func() any { return new(readAhead) }
 	return errors.Join(tcp.Close(), l.raw.Control(func(fd uintptr) {
 		// Both only save time. Connections inherit the first; the second holds one back until
 		// its request has arrived.

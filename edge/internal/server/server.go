@@ -48,19 +48,20 @@ type Server struct {
 // New takes over a listener.
 func New(tcp *net.TCPListener, config Config) (*Server, error) {
 	s := &Server{http: &fasthttp.Server{
-		Handler:                      config.Handler,
-		ErrorHandler:                 config.Refuse,
-		Logger:                       quietLogger{config.Logger},
-		Concurrency:                  2*config.Limits.Connections + 64, // the listener keeps the limit
-		ReadBufferSize:               maxHeaderBytes,
-		WriteBufferSize:              2 << 10,
-		MaxRequestBodySize:           maxBodyBytes,
-		DisablePreParseMultipartForm: true,
-		SecureErrorLogMessage:        true,
-		NoDefaultServerHeader:        true,
-		NoDefaultContentType:         true,
-		CloseOnShutdown:              true,
-		LazyRequestTime:              true,
+		Handler:                       config.Handler,
+		ErrorHandler:                  config.Refuse,
+		Logger:                        quietLogger{config.Logger},
+		Concurrency:                   2*config.Limits.Connections + 64, // the listener keeps the limit
+		ReadBufferSize:                maxHeaderBytes,
+		WriteBufferSize:               2 << 10,
+		MaxRequestBodySize:            maxBodyBytes,
+		DisablePreParseMultipartForm:  true,
+		SecureErrorLogMessage:         true,
+		NoDefaultServerHeader:         true,
+		NoDefaultContentType:          true,
+		CloseOnShutdown:               true,
+		LazyRequestTime:               true,
+		DisableHeaderNamesNormalizing: true,
 	}}
 	if config.portable {
 		s.listenPortably(tcp, config)
