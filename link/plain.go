@@ -1,9 +1,11 @@
 package link
 
 import (
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 )
 
 // Nearly every record is the first version of a link that has only a target:
@@ -60,12 +62,13 @@ func encodePlain(r Record, l *Link) (Record, bool) {
 	return r, true
 }
 
-func parsePlain(raw []byte) (Record, bool) {
+// parsePlain fills r, with strings that share the memory of raw.
+func (r *Record) parsePlain(raw []byte) bool {
 	if len(raw) < len(plainName) || string(raw[:len(plainName)]) != plainName {
-		return Record{}, false
+		return false
 	}
-	s := scanner{rest: string(raw)}
-	r := Record{Format: 1, Kind: KindLink, Version: 1, raw: raw}
+	s := scanner{rest: unsafe.String(&raw[0], len(raw))}
+	r.Format, r.Kind, r.Version, r.raw = 1, KindLink, 1, raw
 	r.Name = s.text(plainName)
 	r.WriteID = s.text(plainWriteID)
 	s.skip(plainBodyKey)
@@ -77,11 +80,11 @@ func parsePlain(raw []byte) (Record, bool) {
 		r.plain.counter = Counter{Issuer: s.number(plainIssuer), Stride: s.number(plainStride)}
 		s.failed = s.failed || s.rest != `}}}`
 	}
-	if s.failed || r.plain.createdAt.UnmarshalText([]byte(createdAt)) != nil {
-		return Record{}, false
+	if s.failed || len(r.Name) > maxNameBytes || len(r.WriteID) > maxWriteIDBytes || r.plain.createdAt.UnmarshalText([]byte(createdAt)) != nil {
+		return false
 	}
 	r.Body = raw[bodyStart : len(raw)-1]
-	return r, true
+	return true
 }
 
 type scanner struct {
@@ -118,9 +121,19 @@ func (s *scanner) number(literal string) uint64 {
 	return number
 }
 
+// needsNoEscape reports whether text is printable ASCII without a quote or a backslash, and not empty.
 func needsNoEscape(text string) bool {
-	for i := range len(text) {
-		if b := text[i]; b-' ' > '~'-' ' || b == '"' || b == '\\' {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	rest := text
+	for ; len(rest) >= 8; rest = rest[8:] {
+		// Eight bytes at once: each term sets a byte's high bit if that byte is unfit.
+		w := binary.LittleEndian.Uint64([]byte(rest[:8]))
+		if (w|(w+ones)|(w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&highs != 0 {
+			return false
+		}
+	}
+	for i := range len(rest) {
+		if b := rest[i]; b-' ' > '~'-' ' || b == '"' || b == '\\' {
 			return false
 		}
 	}
@@ -130,3 +143,7 @@ func needsNoEscape(text string) bool {
 // PlainCounted reports, without decoding anything, whether the record is the usual first version of
 // a counted link. It is a hint for speed: other counted links report false.
 func (r *Record) PlainCounted() bool { return r.plain.counter.Stride > 0 }
+
+// PlainTarget returns the target if the record is the usual first version of a link that has
+// nothing else. It is a shortcut: "" only means that Link must be asked.
+func (r *Record) PlainTarget() string { return r.plain.url }

@@ -22,8 +22,9 @@ const (
 	// newestFormat is the newest body format that this release reads.
 	newestFormat = 1
 
-	maxNameBytes = 4096
-	maxVersion   = 1 << 53 // exact in every JSON reader
+	maxNameBytes    = 4096
+	maxWriteIDBytes = 128
+	maxVersion      = 1 << 53 // exact in every JSON reader
 
 	// MaxRecordBytes is the largest record that a writer may append.
 	MaxRecordBytes = 256 << 10
@@ -90,10 +91,10 @@ func marshal[T any](value T) ([]byte, error) {
 }
 
 // ParseRecord reads a record's envelope. An error means that the bytes are junk, to every release
-// alike: what passes here must never change. The record keeps raw.
-func ParseRecord(raw []byte) (Record, error) {
-	if r, ok := parsePlain(raw); ok {
-		return r, r.checkEnvelope()
+// alike: what passes here must never change. The record keeps raw, which must not change either.
+func ParseRecord(raw []byte) (r Record, err error) {
+	if r.parsePlain(raw) {
+		return r, nil
 	}
 	return parseJSON(raw)
 }
@@ -119,7 +120,7 @@ func (r *Record) checkEnvelope() error {
 		return errors.New("not a record: no valid name")
 	case r.Version < 1 || r.Version > maxVersion:
 		return errors.New("not a record: no valid version")
-	case !isLabel(r.WriteID, 128):
+	case !isLabel(r.WriteID, maxWriteIDBytes):
 		return errors.New("not a record: no valid write id")
 	}
 	return nil

@@ -3,6 +3,7 @@ package replication
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -13,7 +14,8 @@ import (
 // Batch is a run of one partition's records on its way into a store.
 type Batch struct {
 	Partition int
-	// Records have valid envelopes and belong in the partition. They are in the log's order.
+	// Records have valid envelopes and belong in the partition. They are in the log's order,
+	// and valid only while the batch is being applied.
 	Records []link.Record
 	// KV takes the changes. Commit adds the position to it.
 	KV *pebble.Batch
@@ -61,7 +63,9 @@ func (f *Follower) apply(l *layout, partition int, at position, entries []logs.E
 	defer b.KV.Close()
 	last := entries[len(entries)-1]
 	b.at.Next, b.at.Last = last.Next, markOf(last)
-	b.Records = make([]link.Record, 0, len(entries))
+	records := f.records.Get().(*[]link.Record)
+	defer func() { clear(b.Records); *records = b.Records[:0]; f.records.Put(records) }()
+	b.Records = slices.Grow(*records, len(entries))
 	for _, entry := range entries {
 		r, err := link.ParseRecord(entry.Value)
 		switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"stride/internal/kv"
+	"stride/link"
 )
 
 // FollowerConfig describes a Follower.
@@ -43,6 +44,7 @@ type Follower struct {
 	layout   atomic.Pointer[layout] // nil until the store belongs to a log
 	applying chan struct{}          // bounds the memory of batches in progress
 	checked  chan struct{}          // closed after the first attempt to check the log's settings
+	records  sync.Pool              // of *[]link.Record
 	unsynced atomic.Bool
 	waiters  atomic.Int64
 	barriers barrierCounts
@@ -66,6 +68,7 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
 		applying: make(chan struct{}, 2), checked: make(chan struct{}),
 	}
+	f.records.New = func() any { return new([]link.Record) }
 	if config.Writes {
 		f.asker.every = writerAskEvery
 	}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -33,6 +34,7 @@ type conn struct {
 	release func()
 
 	writing sync.Mutex
+	ending  bool // the answer being written is the last
 
 	mu     sync.Mutex // held by others while they use fd, whose number is reused once it is closed
 	closed bool       // written under all three locks
@@ -145,7 +147,16 @@ func (c *conn) Write(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
 	}
-	sent, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, c.fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
+	if c.listener.oneCore {
+		// Other requests that are ready get handled first, and all their answers go out in a row,
+		// which keeps both our code and the kernel's in cache. On more cores it would contend.
+		runtime.Gosched()
+	}
+	flags := uintptr(unix.MSG_NOSIGNAL)
+	if c.ending {
+		flags |= unix.MSG_MORE // the close that follows sends it, in one packet with the FIN
+	}
+	sent, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, c.fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), flags, 0, 0)
 	if errno != 0 {
 		if sent = 0; errno != unix.EAGAIN && errno != unix.EINTR {
 			return 0, errno

@@ -7,21 +7,24 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"unsafe"
 
+	"github.com/valyala/fasthttp"
 	"golang.org/x/sys/unix"
 )
 
 // listener accepts connections that cost as few system calls as possible: for a visitor with one
 // request, accept, receive, send and close.
 type listener struct {
-	file   *os.File
-	raw    syscall.RawConn
-	addr   net.Addr
-	limits Limits
+	file    *os.File
+	raw     syscall.RawConn
+	addr    net.Addr
+	limits  Limits
+	oneCore bool
 	complainer
 
 	// accepted and failure are the results of tryAccept, which is bound once to save an allocation.
@@ -53,6 +56,13 @@ func (s *Server) listen(tcp *net.TCPListener, config Config) error {
 	// With this fasthttp holds no buffers between requests. So an idle connection costs little,
 	// and all requests on a core work in the same few, which stay in its cache.
 	s.http.ReduceMemoryUsage = true
+	s.http.Handler = func(ctx *fasthttp.RequestCtx) {
+		config.Handler(ctx)
+		if c, plain := ctx.Conn().(*conn); plain && ctx.Request.Header.ConnectionClose() {
+			c.ending = true
+		}
+	}
+	l.oneCore = runtime.GOMAXPROCS(0) == 1
 	l.buffers.New = func() any { return new(readAhead) }
 	return errors.Join(tcp.Close(), l.raw.Control(func(fd uintptr) {
 		// Both only save time. Connections inherit the first; the second holds one back until

@@ -35,6 +35,9 @@ func appendKey[T string | []byte](key []byte, partition int, name T) []byte {
 
 func appendValue(value []byte, r *link.Record) Value {
 	head := func(class Class) []byte { return binary.AppendUvarint(append(value, byte(class)), r.Version) }
+	if target := r.PlainTarget(); target != "" {
+		return append(head(Plain), target...)
+	}
 	switch l, err := r.Link(); {
 	case err != nil:
 		return append(head(Whole), r.Bytes()...)
