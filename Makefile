@@ -5,7 +5,7 @@ LINT_VERSION := v2.13.2
 LINT    := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 export CGO_ENABLED := 0
 
-.PHONY: help run build install test lint check kafka cluster bench
+.PHONY: help run build install test lint check kafka cluster bench chaos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,10 @@ bench: build ## Compare with nginx, HAProxy and Redis; ARGS=-h lists the options
 	@internal/rig/provide java:default-jre-headless mvn:maven nginx:nginx-light haproxy:haproxy wrk:wrk redis-server:redis-server
 	go test -run '^$$' -bench . -benchtime 300ms -benchmem ./edge/... ./link
 	go run ./bench -binary bin/stride $(ARGS)
+
+chaos: build ## Inject faults into a real cluster and check its history; ARGS=-h lists the options
+	@internal/rig/provide java:default-jre-headless mvn:maven
+	go run ./loadtest/cmd/stridechaos -binary bin/stride $(ARGS)
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -92,10 +92,7 @@ func Open(config Config) (_ *Control, err error) {
 		return nil, errors.New("a control needs a root API key")
 	}
 	c := &Control{}
-	c.db, err = kv.Open(kv.Options{
-		Dir: filepath.Join(config.DataDir, index.Role), Role: index.Role, Format: index.Format,
-		CacheSize: config.StoreCacheSize, Busy: true, Logger: config.Logger,
-	})
+	c.db, err = kv.Open(storeOptions(config.DataDir, config.StoreCacheSize, config.Logger))
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +100,17 @@ func Open(config Config) (_ *Control, err error) {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	return c, nil
+}
+
+func storeOptions(dataDir string, cacheSize int64, logger *slog.Logger) kv.Options {
+	return kv.Options{Dir: filepath.Join(dataDir, index.Role), Role: index.Role, Format: index.Format, CacheSize: cacheSize, Busy: true, Logger: logger}
+}
+
+// OpenStore opens the store of a stopped control for reading.
+func OpenStore(dataDir string, logger *slog.Logger) (*kv.DB, error) {
+	options := storeOptions(dataDir, 0, logger)
+	options.ReadOnly = true
+	return kv.Open(options)
 }
 
 func (c *Control) assemble(config Config) error {

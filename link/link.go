@@ -42,6 +42,12 @@ func (*Link) describe() (Kind, int) { return KindLink, 1 }
 // Counted reports whether an issuer made the link's code.
 func (l *Link) Counted() bool { return l.Counter.Stride > 0 }
 
+// Number returns the number of a counted link with the given code, if it is one of its issuer's.
+func (l *Link) Number(code string) (uint64, bool) {
+	number, ok := Decode(code)
+	return number, ok && l.Counted() && number%l.Counter.Stride == l.Counter.Issuer
+}
+
 // LastChange returns who wrote this version, when and why.
 func (l *Link) LastChange() Change {
 	if l.UpdatedAt.IsZero() {

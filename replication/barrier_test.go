@@ -90,7 +90,7 @@ func TestBarriersAreCoalescedAndBounded(t *testing.T) {
 			must(t, <-result)
 		}
 		// Two would do, but a waiter is counted before it joins, so only the rate limit is certain.
-		if got := log.ends.Load() - before; got > 3+askBurst+int64(time.Since(released)/askEvery) {
+		if got := log.ends.Load() - before; got > 3+askBurst+int64(time.Since(released)/writerAskEvery) {
 			t.Errorf("%d barriers made %d requests", maxWaiters, got)
 		}
 	})

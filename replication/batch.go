@@ -67,9 +67,9 @@ func (f *Follower) apply(l *layout, partition int, at position, entries []logs.E
 	defer func() { clear(b.Records); *records = b.Records[:0]; f.records.Put(records) }()
 	b.Records = slices.Grow(*records, len(entries))
 	for _, entry := range entries {
-		r, err := link.ParseRecord(entry.Value)
+		r, ok := admit(entry, partition, l.Partitions)
 		switch {
-		case err != nil || r.Partition(l.Partitions) != partition: // elsewhere, its order against rivals is undefined
+		case !ok:
 			b.at.Skipped++
 		case r.Kind == link.KindHeader:
 			b.at.Sealed = b.at.Sealed || r.Name == link.SealName
@@ -86,4 +86,11 @@ func (f *Follower) apply(l *layout, partition int, at position, entries []logs.E
 		f.problems.noteJunk(f.log)
 	}
 	return b.at, nil
+}
+
+// admit returns an entry's record, unless it is junk. So is a record in the wrong partition, where
+// its order against its rivals would be undefined.
+func admit(entry logs.Entry, partition, partitions int) (link.Record, bool) {
+	r, err := link.ParseRecord(entry.Value)
+	return r, err == nil && r.Partition(partitions) == partition
 }

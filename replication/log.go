@@ -6,6 +6,7 @@ package replication
 import (
 	"errors"
 	"log/slog"
+	"os"
 	"path/filepath"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -44,6 +45,12 @@ func OpenLocal(dataDir string, logger *slog.Logger) (Log, error) {
 		return nil, err
 	}
 	return log, nil
+}
+
+// HasLocal reports whether a data directory holds a local log.
+func HasLocal(dataDir string) bool {
+	_, err := os.Stat(localPath(dataDir))
+	return err == nil
 }
 
 func localPath(dataDir string) string { return filepath.Join(dataDir, "log", "links.log") }

@@ -166,7 +166,7 @@ func (u *Update) Put(r *link.Record) (previous link.Record, err error) {
 }
 
 func (u *Update) archive(next *link.Record, previous link.Record, staged []*link.Record) error {
-	if l, err := next.Link(); err != nil || !l.Erased {
+	if !erased(next) || erased(&previous) {
 		return u.batch.Set(historyKey(previous.Kind, previous.Name, previous.Version), previous.Bytes(), nil)
 	}
 	for _, r := range staged {
@@ -184,4 +184,9 @@ func (u *Update) purge(r link.Record) (bool, error) {
 		return false, err
 	}
 	return true, u.batch.Set(historyKey(r.Kind, r.Name, r.Version), blank.Bytes(), nil)
+}
+
+func erased(r *link.Record) bool {
+	l, err := r.Link()
+	return err == nil && l.Erased
 }

@@ -31,6 +31,7 @@ func New(svc *service.Service, version string) http.Handler {
 	s := &server{service: svc, api: humago.New(mux, config)}
 	s.api.UseMiddleware(s.authenticate)
 	s.registerLinks()
+	s.registerBackup()
 	mux.Handle("/", noRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

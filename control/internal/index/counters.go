@@ -34,7 +34,7 @@ func (x *Index) loadCounters() error {
 }
 
 func noteIssued(issued map[tally]uint64, partition int, e *Entry) {
-	if number, ok := link.Decode(e.Code); ok && e.Counted() && number%e.Counter.Stride == e.Counter.Issuer {
+	if number, ok := e.Number(e.Code); ok {
 		t := tally{partition, e.Counter}
 		issued[t] = max(issued[t], number)
 	}

@@ -9,6 +9,7 @@ import (
 	"stride/internal/kv"
 	"stride/internal/ledger"
 	"stride/link"
+	"stride/replication"
 )
 
 // Role and Format label a control's store.
@@ -59,6 +60,9 @@ func Open(db *kv.DB) (*Index, error) {
 	}
 	return x, nil
 }
+
+// Source returns every record in the index, for a copy or a backup.
+func (x *Index) Source() (*replication.Source, error) { return replication.ReadStore(x.db) }
 
 // Get returns a link's current version.
 func (x *Index) Get(name string) (Entry, error) {

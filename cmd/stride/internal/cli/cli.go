@@ -75,6 +75,7 @@ Every flag is also an environment variable: --data-dir is STRIDE_DATA_DIR.`,
 	}
 	addGroup(root, "Run a service:", serveCommand(version), controlCommand(version), edgeCommand(version))
 	addGroup(root, "Work with links:", shortenCommand(), expandCommand(), lookupCommand())
+	addGroup(root, "Operate:", backupCommand(), restoreCommand(), logCommand())
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
@@ -90,6 +91,13 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 		root.AddCommand(cmd)
 	}
+}
+
+// parent returns a command that only holds others.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	return cmd
 }
 
 // needs checks the count of arguments, and names what is expected. A most of -1 sets no limit.

@@ -100,9 +100,14 @@ func edgeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 }
 
 func kafkaFlags(flags *pflag.FlagSet) *replication.KafkaConfig {
+	k := brokerFlags(flags)
+	flags.StringVar(&k.Topic, "kafka-topic", "stride.links", "`topic` that holds the links")
+	return k
+}
+
+func brokerFlags(flags *pflag.FlagSet) *replication.KafkaConfig {
 	k := &replication.KafkaConfig{Partitions: 12}
 	flags.StringSliceVar(&k.Brokers, "kafka-brokers", nil, "Kafka `brokers`, as in host1:9092,host2:9092")
-	flags.StringVar(&k.Topic, "kafka-topic", "stride.links", "`topic` that holds the links")
 	return k
 }
 

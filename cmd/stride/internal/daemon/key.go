@@ -3,10 +3,12 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"stride/internal/durable"
 	"stride/link"
 )
 
@@ -23,29 +25,12 @@ func loadOrMakeKey(dataDir string) (key string, made bool, err error) {
 		return key, false, nil
 	}
 	key = "stride_" + link.RandomCode(32)
-	if err := writeDurably(path, key+"\n"); err != nil {
+	write := func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, key)
+		return err
+	}
+	if err := durable.WriteFile(path, write); err != nil {
 		return "", false, fmt.Errorf("keep the root API key: %w", err)
 	}
 	return key, true, nil
-}
-
-// writeDurably leaves either the whole file, with mode 0600, or none.
-func writeDurably(path, text string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"stride/control"
+	"stride/replication"
+)
+
+// copyJob is what `log copy` and `restore` share: a new log, and the work of filling it.
+type copyJob struct {
+	*cobra.Command
+	kafka   *replication.KafkaConfig
+	to      replication.KafkaConfig
+	toDir   string
+	workDir string
+	json    bool
+}
+
+func newCopyJob(cmd *cobra.Command) *copyJob {
+	j := &copyJob{Command: cmd}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&j.toDir, "to-dir", "", "write the log of a serve in this new data `directory`")
+	flags.StringVar(&j.to.Topic, "to-topic", "", "write this new `topic`")
+	cmd.MarkFlagsOneRequired("to-dir", "to-topic")
+	cmd.MarkFlagsMutuallyExclusive("to-dir", "to-topic")
+	j.kafka = brokerFlags(flags)
+	topicFlags(flags, j.kafka)
+	flags.StringVar(&j.workDir, "work-dir", "", "`directory` for temporary files, about as large as the log (default: the system's)")
+	flags.BoolVar(&j.json, "json", false, "print JSON")
+	return j
+}
+
+func (j *copyJob) logger() *slog.Logger { return slog.New(slog.NewTextHandler(j.ErrOrStderr(), nil)) }
+
+func (j *copyJob) work() replication.Work {
+	last := time.Now()
+	return replication.Work{Dir: j.workDir, Logger: j.logger(), Progress: func(step string, records int64) {
+		if time.Since(last) >= time.Second {
+			last = time.Now()
+			j.PrintErrf("%s %s records\n", step, humanize.Comma(records))
+		}
+	}}
+}
+
+func (j *copyJob) openTopic(topic string, brokers []string) (replication.Log, error) {
+	config := *j.kafka
+	if config.Topic = topic; len(brokers) > 0 {
+		config.Brokers = brokers
+	}
+	if err := checkTopicFlags(&config); err != nil {
+		return nil, err
+	}
+	return replication.OpenKafka(config)
+}
+
+func (j *copyJob) openTarget() (replication.Log, error) {
+	if j.toDir == "" {
+		return j.openTopic(j.to.Topic, j.to.Brokers)
+	}
+	if _, err := os.Stat(filepath.Join(j.toDir, "control")); err == nil && !replication.HasLocal(j.toDir) {
+		return nil, fmt.Errorf("%s holds the stores of another log; choose a new directory", j.toDir)
+	}
+	return replication.OpenLocal(j.toDir, j.logger())
+}
+
+// run copies a source, and closes it.
+func (j *copyJob) run(from *replication.Source) (err error) {
+	defer func() { err = errors.Join(err, from.Close()) }()
+	to, err := j.openTarget()
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	result, err := replication.Copy(j.Context(), from, to, j.work())
+	switch {
+	case j.Context().Err() != nil && err != nil:
+		return errors.New("interrupted; run the same command again to go on")
+	case err != nil:
+		return err
+	case j.json:
+		return printJSON(j.OutOrStdout(), result)
+	}
+	_, err = fmt.Fprintf(j.OutOrStdout(), "Verified %s records in %s, of which %s were new. Nodes that follow it must start without the stores of the old log.\n",
+		humanize.Comma(result.Records), to, humanize.Comma(result.Appended))
+	return err
+}
+
+func logCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "copy",
+		Short: "Copy all records into a new log",
+		Long: `Copy all records into a new log, and verify them there. It is safe to interrupt and to repeat.
+
+It moves "stride serve" to Kafka, restores a lost topic from a control's store, changes the partition
+count, and completes an erasure by leaving out what was erased. Stop whatever writes to the source first.`,
+		Example: `  stride log copy --from-dir ./data --to-topic stride.links --kafka-brokers kafka1:9092
+  stride log copy --from-store /var/lib/stride --to-topic stride.links.2 --kafka-brokers kafka1:9092
+  stride log copy --from-topic stride.links --to-topic stride.links.2 --kafka-partitions 48 --kafka-brokers kafka1:9092`,
+		Args: needs("no arguments", 0, 0),
+	}
+	var fromDir, fromStore, fromTopic string
+	flags := cmd.Flags()
+	flags.StringVar(&fromDir, "from-dir", "", "read the log in the data `directory` of a stopped serve")
+	flags.StringVar(&fromStore, "from-store", "", "read the control's store in the data `directory` of a stopped control or serve")
+	flags.StringVar(&fromTopic, "from-topic", "", "read this `topic`")
+	cmd.MarkFlagsOneRequired("from-dir", "from-store", "from-topic")
+	cmd.MarkFlagsMutuallyExclusive("from-dir", "from-store", "from-topic")
+	j := newCopyJob(cmd)
+	flags.StringSliceVar(&j.to.Brokers, "to-kafka-brokers", nil, "`brokers` of the new topic, if it is in another cluster")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if fromStore != "" {
+			return j.copyStore(fromStore)
+		}
+		return j.copyLog(fromDir, fromTopic)
+	}
+	return parent("log", "Work with the log itself", cmd)
+}
+
+func (j *copyJob) copyStore(dataDir string) error {
+	db, err := control.OpenStore(dataDir, j.logger())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	from, err := replication.ReadStore(db)
+	if err != nil {
+		return err
+	}
+	return j.run(from)
+}
+
+func (j *copyJob) copyLog(dataDir, topic string) (err error) {
+	var log replication.Log
+	switch {
+	case dataDir == "":
+		log, err = j.openTopic(topic, nil)
+	case !replication.HasLocal(dataDir):
+		err = fmt.Errorf("%s holds no log; for the data directory of a control, use --from-store", dataDir)
+	case filepath.Clean(dataDir) == filepath.Clean(j.toDir):
+		err = errors.New("--to-dir must differ from --from-dir")
+	default:
+		log, err = replication.OpenLocal(dataDir, j.logger())
+	}
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	from, err := replication.ReadLog(j.Context(), log, j.work())
+	if err != nil {
+		return err
+	}
+	return j.run(from)
+}

@@ -1,0 +1,48 @@
+package httpapi
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"stride/control/internal/service"
+)
+
+func (s *server) registerBackup() {
+	op := handle(s, route{id: "get-backup", method: http.MethodGet, path: "/backup", tag: "Operations",
+		summary: "Download every record, for `stride restore`"}, s.backup)
+	op.Responses["200"] = fileResponse("Gzipped JSON Lines", "application/gzip")
+}
+
+type backupInput struct {
+	Stale bool `query:"stale" doc:"Give what this control holds even if the log does not answer."`
+}
+
+func (s *server) backup(ctx context.Context, _ service.Caller, in *backupInput) (*huma.StreamResponse, error) {
+	write, err := s.service.Backup(ctx, in.Stale)
+	if err != nil {
+		return nil, err
+	}
+	return download("application/gzip", "stride-backup.jsonl.gz", write), nil
+}
+
+func fileResponse(description string, mediaTypes ...string) *huma.Response {
+	response := &huma.Response{Description: description, Content: map[string]*huma.MediaType{}}
+	for _, mediaType := range mediaTypes {
+		response.Content[mediaType] = &huma.MediaType{}
+	}
+	return response
+}
+
+// download streams a file. A failure breaks the connection, so that no client takes a part for the whole.
+func download(mediaType, name string, write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		ctx.SetHeader("Content-Type", mediaType)
+		ctx.SetHeader("Content-Disposition", `attachment; filename="`+name+`"`)
+		if write(ctx.BodyWriter()) != nil {
+			panic(http.ErrAbortHandler)
+		}
+	}}
+}

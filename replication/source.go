@@ -1,0 +1,192 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"stride/internal/kv"
+	"stride/internal/ledger"
+	"stride/link"
+	"stride/replication/internal/logs"
+)
+
+// Source is all the records of one log that took effect, ready to be copied.
+type Source struct {
+	logID string
+	db    *kv.DB
+	close func() error
+	// checkUnchanged, if set, fails when the log has grown since it was read.
+	checkUnchanged func(context.Context) error
+}
+
+// Close releases the source, and removes its temporary files.
+func (s *Source) Close() error { return s.close() }
+
+// Work says where a copy may keep temporary files, and whom it tells of its progress.
+type Work struct {
+	Dir    string // "" for the system's temporary directory
+	Logger *slog.Logger
+	// Progress is called often, with a step's name and the records that it has handled.
+	Progress func(step string, records int64)
+}
+
+// scratch is a ledger in temporary files, so that a copy of any size needs little memory.
+type scratch struct {
+	*kv.DB
+	dir     string
+	records int64
+}
+
+func newScratch(work Work) (*scratch, error) {
+	dir, err := os.MkdirTemp(work.Dir, "stride-copy-")
+	if err != nil {
+		return nil, fmt.Errorf("make room for temporary files; choose another --work-dir: %w", err)
+	}
+	db, err := kv.Open(kv.Options{Dir: dir, Role: "copy", Format: 1, CacheSize: 96 << 20, Logger: work.Logger})
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return &scratch{DB: db, dir: dir}, nil
+}
+
+func (s *scratch) remove() error { return errors.Join(s.Close(), os.RemoveAll(s.dir)) }
+
+func (s *scratch) put(records []link.Record) error {
+	if err := s.CheckSpace(); err != nil {
+		return err
+	}
+	batch := s.NewBatch()
+	defer batch.Close()
+	update, err := ledger.NewUpdate(s.DB, batch)
+	if err != nil {
+		return err
+	}
+	defer update.Close()
+	for i := range records {
+		if _, err := update.Put(&records[i]); err != nil {
+			return err
+		}
+	}
+	s.records += int64(len(records))
+	return batch.Commit(pebble.NoSync)
+}
+
+// replay reads a log into a scratch ledger, as a node would follow it.
+type replay struct {
+	log    Log
+	id     identity
+	into   *scratch
+	next   []int64
+	sealed bool
+}
+
+func newReplay(log Log, id identity, work Work) (*replay, error) {
+	into, err := newScratch(work)
+	return &replay{log: log, id: id, into: into, next: make([]int64, id.Partitions)}, err
+}
+
+// advance reads on to the log's present end.
+func (r *replay) advance(ctx context.Context, progress func(records int64)) error {
+	for partition := range r.next {
+		end, err := persist(ctx, func() (int64, error) { return logs.End(ctx, r.log, partition) })
+		for err == nil && r.next[partition] < end {
+			err = r.readPage(ctx, partition)
+			progress(r.into.records)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *replay) readPage(ctx context.Context, partition int) error {
+	page, err := persist(ctx, func() (logs.Page, error) {
+		page, err := r.log.Fetch(ctx, partition, r.next[partition], fetchBytes, 0)
+		if err == nil && len(page.Entries) == 0 {
+			err = shorter(r.log)
+		}
+		return page, err
+	})
+	if err != nil {
+		return err
+	}
+	var records []link.Record
+	for _, entry := range page.Entries {
+		if entry.Offset != r.next[partition] {
+			return fmt.Errorf("offset %d is missing from partition %d of %s; copy from a control's store instead", r.next[partition], partition, r.log)
+		}
+		r.next[partition] = entry.Next
+		if record, ok := admit(entry, partition, r.id.Partitions); ok && record.Kind == link.KindHeader {
+			r.sealed = r.sealed || record.Name == link.SealName
+		} else if ok {
+			records = append(records, record)
+		}
+	}
+	return r.into.put(records)
+}
+
+// persist retries a step for about as long as the election of a leader takes.
+func persist[T any](ctx context.Context, step func() (T, error)) (result T, err error) {
+	var pause backoff
+	for range 30 {
+		if result, err = step(); err == nil || permanent(err) || errors.Is(err, logs.ErrUnsafe) || !pause.wait(ctx) {
+			break
+		}
+	}
+	return result, errors.Join(err, context.Cause(ctx))
+}
+
+// ReadLog reads a whole log.
+func ReadLog(ctx context.Context, log Log, work Work) (*Source, error) {
+	id, err := readIdentity(ctx, log)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReplay(log, id, work)
+	if err != nil {
+		return nil, err
+	}
+	err = r.advance(ctx, func(records int64) { work.Progress("read", records) })
+	if err == nil && id.CopiedFrom != "" && !r.sealed {
+		err = errUnsealed
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.into.remove())
+	}
+	return &Source{logID: id.ID, db: r.into.DB, close: r.into.remove, checkUnchanged: func(ctx context.Context) error {
+		before := r.into.records
+		if err := r.advance(ctx, func(int64) {}); err != nil || r.into.records == before {
+			return err
+		}
+		return fmt.Errorf("%s grew during the copy; stop the controls that write to it and run this again, which copies only the rest", log)
+	}}, nil
+}
+
+// ReadStore takes the records that a control's store holds. The store stays the caller's.
+func ReadStore(db *kv.DB) (*Source, error) {
+	var id identity
+	found, err := db.GetJSON([]byte(identityKey), &id)
+	for partition := 0; found && err == nil && partition < id.Partitions; partition++ {
+		var at position
+		_, err = db.GetJSON(positionKey(partition), &at)
+		found = at.CaughtUp
+	}
+	if err == nil && !found {
+		err = errors.New("this control never caught up with its log, so it lacks links; use another")
+	}
+	return &Source{logID: id.ID, db: db, close: func() error { return nil }}, err
+}
+
+// each visits every record, the versions of a name in order.
+func (s *Source) each(ctx context.Context, visit func(link.Record) error) error {
+	return ledger.Each(s.db, "", "", func(current link.Record) (bool, error) {
+		err := ledger.History(s.db, current, 0, func(r link.Record) (bool, error) { return true, visit(r) })
+		return true, errors.Join(err, context.Cause(ctx))
+	})
+}
