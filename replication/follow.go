@@ -14,13 +14,11 @@ const (
 	fetchBytes = 1 << 20
 	// pollWait is how long a fetch waits for news. It sets the resolution of staleness, not latency.
 	pollWait = time.Second
-	// stallPause follows a page that is empty though the log goes on, which a broker gives without waiting.
-	stallPause = 50 * time.Millisecond
 )
 
 var (
 	errMissing  = logs.ErrMissing
-	errUnsealed = errors.New("the log is an unfinished copy; run `stride log copy` again until it succeeds")
+	errUnsealed = errors.New("the log is an unfinished copy; run `stride log copy` or `stride restore` again until it succeeds")
 )
 
 // follow applies one partition until ctx ends or the node diverges.
@@ -38,6 +36,9 @@ func (f *Follower) follow(ctx context.Context, l *layout, p *partition) {
 			f.diverge(l, err)
 			return
 		case err != nil:
+			if errors.Is(err, errMissing) {
+				err = fmt.Errorf("%w; if it was deleted, wipe no control and start no empty one: see docs/operations.md", err)
+			}
 			p.fail(err)
 			f.problems.noteFailure(err)
 			pause.wait(ctx)
@@ -83,7 +84,13 @@ func (f *Follower) step(ctx context.Context, l *layout, p *partition) error {
 		return err
 	}
 	if !at.CaughtUp && at.Next >= page.End {
-		p.advance(at, page.End, asked)
+		unsealed := p.number == 0 && l.CopiedFrom != "" && !at.Sealed
+		if !unsealed || len(page.Entries) > 0 { // it would clear the failure between two tries
+			p.advance(at, page.End, asked)
+		}
+		if unsealed {
+			return errUnsealed
+		}
 		if at, err = f.finishCatchingUp(ctx, l, p.number, at); err != nil {
 			return err
 		}
@@ -96,11 +103,8 @@ func (f *Follower) step(ctx context.Context, l *layout, p *partition) error {
 // checkPage decides whether a page may be applied.
 func (f *Follower) checkPage(ctx context.Context, l *layout, p *partition, at position, page logs.Page) error {
 	if len(page.Entries) == 0 {
-		if page.End < at.Next {
-			return shorter(f.log)
-		}
-		if page.End > at.Next {
-			sleep(ctx, stallPause)
+		if page.End != at.Next {
+			return noEntry(f.log, p.number, at.Next, page)
 		}
 		return nil
 	}
@@ -153,13 +157,9 @@ func (f *Follower) verifyHeader(ctx context.Context, l *layout) error {
 // finishCatchingUp applies what is left below the true end, which a fetch can understate, and
 // records that the partition has caught up.
 func (f *Follower) finishCatchingUp(ctx context.Context, l *layout, number int, at position) (position, error) {
-	if l.CopiedFrom != "" {
-		if first := l.partitions[0]; !first.at().Sealed {
-			if sleep(ctx, 200*time.Millisecond) && number == 0 {
-				return at, errUnsealed
-			}
-			return at, nil
-		}
+	if l.CopiedFrom != "" && !l.partitions[0].at().Sealed {
+		sleep(ctx, 200*time.Millisecond)
+		return at, nil
 	}
 	end, err := logs.End(ctx, f.log, number)
 	if err != nil {

@@ -60,7 +60,7 @@ func TestFollowerSkipsAndCountsJunk(t *testing.T) {
 }
 
 // A broker answers at once, with no records, when compaction has emptied the batch at an offset.
-func TestFollowerDoesNotSpinOnEmptyPages(t *testing.T) {
+func TestFollowerNamesEmptyPagesAndDoesNotSpin(t *testing.T) {
 	onBothLogs(t, func(t *testing.T, open opener) {
 		log := &faulty{Log: open(t)}
 		n := ready(t, log, true)
@@ -73,6 +73,8 @@ func TestFollowerDoesNotSpinOnEmptyPages(t *testing.T) {
 		if got, limit := log.fetches.Load()-before, 10+int64(time.Since(began)/(20*time.Millisecond)); got > limit {
 			t.Errorf("%d fetches, want at most %d", got, limit)
 		}
+		n.awaitProblem(t, "if this lasts, it was compacted")
+		wantOutcome(t, n.write(within(t, patience), n.name("refused")), ErrNotWritten)
 		log.hideEntries.Store(false)
 		must(t, n.Barrier(t.Context(), 0))
 	})

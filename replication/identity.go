@@ -14,6 +14,7 @@ import (
 var (
 	errDiverged = errors.New("this node has diverged from the log")
 	errShorter  = errors.New("the log is shorter than what this node has applied")
+	errStalled  = errors.New("if this lasts, it was compacted: restore it with `stride log copy`")
 	errNoHeader = errors.New("has no header yet; start a control, which writes it")
 )
 
@@ -100,7 +101,7 @@ func verifyMark(ctx context.Context, log Log, partition int, want mark) error {
 	case err != nil:
 		return err
 	case len(page.Entries) == 0:
-		return shorter(log)
+		return noEntry(log, partition, want.Offset, page)
 	case page.Entries[0].Offset != want.Offset:
 		return gap(log, partition, want.Offset)
 	case markOf(page.Entries[0]) != want:
@@ -112,6 +113,15 @@ func verifyMark(ctx context.Context, log Log, partition int, want mark) error {
 
 func shorter(log Log) error {
 	return fmt.Errorf("%w; unless a broker is still recovering, %s was cut or re-created: restore it with `stride log copy`", errShorter, log)
+}
+
+// noEntry explains an empty page at an offset that should hold a record. Where the partition goes on,
+// compaction has emptied its tail, unless the record arrived just after the broker had looked.
+func noEntry(log Log, partition int, offset int64, page logs.Page) error {
+	if page.End <= offset {
+		return shorter(log)
+	}
+	return fmt.Errorf("partition %d of %s gives no record at offset %d, though it goes on; %w", partition, log, offset, errStalled)
 }
 
 func gap(log Log, partition int, offset int64) error {

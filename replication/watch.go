@@ -46,6 +46,8 @@ func (f *Follower) watchLog(ctx context.Context, l *layout) {
 			wg.Go(func() {
 				if err := f.verify(ctx, l, p); permanent(err) {
 					f.diverge(l, err)
+				} else if errors.Is(err, errStalled) { // fetches at the end cannot see it
+					p.fail(err)
 				}
 			})
 		}
