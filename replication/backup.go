@@ -76,7 +76,7 @@ func scanBackup(r io.Reader, visit func(link.Record) error) (info BackupInfo, er
 	var count int64
 	for ; lines.Scan(); count++ {
 		record, err := link.ParseRecord(bytes.Clone(lines.Bytes()))
-		if err != nil {
+		if err != nil || record.Kind == link.KindHeader { // a header would seal the new log too soon
 			var last BackupInfo
 			if json.Unmarshal(lines.Bytes(), &last) == nil && last.Records != nil && *last.Records == count && !lines.Scan() && lines.Err() == nil {
 				info.Records = &count
@@ -88,27 +88,18 @@ func scanBackup(r io.Reader, visit func(link.Record) error) (info BackupInfo, er
 			return info, err
 		}
 	}
-	return info, fmt.Errorf("the backup is cut short or damaged after %d records; use another", count)
+	return info, fmt.Errorf("the backup is cut short or damaged after %d records", count)
 }
 
 // ReadBackup reads and checks a whole backup.
-//
-// Links made after it was taken are unknown to it, but their codes are out in the world. So each
-// issuer's counter is moved on by skip numbers, by reserving one code that far ahead.
-func ReadBackup(ctx context.Context, r io.Reader, skip uint32, work Work) (*Source, BackupInfo, error) {
+func ReadBackup(ctx context.Context, r io.Reader, work Work) (*Source, BackupInfo, error) {
 	into, err := newScratch(work)
 	if err != nil {
 		return nil, BackupInfo{}, err
 	}
 	var records []link.Record
-	size, highest := 0, map[link.Counter]uint64{}
+	size := 0
 	info, err := scanBackup(r, func(record link.Record) error {
-		if l, err := record.Link(); err == nil {
-			_, code := link.SplitName(record.Name)
-			if number, ok := l.Number(code); ok {
-				highest[l.Counter] = max(highest[l.Counter], number)
-			}
-		}
 		if records, size = append(records, record), size+len(record.Bytes()); size < fetchBytes {
 			return nil
 		}
@@ -119,9 +110,6 @@ func ReadBackup(ctx context.Context, r io.Reader, skip uint32, work Work) (*Sour
 	})
 	if err == nil {
 		err = into.put(records)
-	}
-	if err == nil && skip > 0 {
-		err = reserveAhead(into, highest, uint64(skip))
 	}
 	if err != nil {
 		return nil, info, errors.Join(err, into.remove())

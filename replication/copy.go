@@ -25,7 +25,7 @@ type CopyResult struct {
 // interrupted and repeated. Only when all are verified does it seal the log; until then no node
 // becomes ready on it, so none can issue a code that the copy has yet to bring.
 func Copy(ctx context.Context, from *Source, to Log, work Work) (result CopyResult, err error) {
-	id, err := persist(ctx, func() (identity, error) { return initialise(ctx, to, from.logID) })
+	id, err := persist(ctx, work.Logger, func() (identity, error) { return initialise(ctx, to, from.logID) })
 	if err != nil {
 		return result, err
 	}
@@ -41,7 +41,7 @@ func Copy(ctx context.Context, from *Source, to Log, work Work) (result CopyResu
 	}
 	defer func() { err = errors.Join(err, target.into.remove()) }()
 	c := &copier{from: from, target: target, work: work, pending: make([]chunk, id.Partitions), result: CopyResult{LogID: id.ID}}
-	for _, step := range []func(context.Context) error{c.readBack, c.appendMissing, c.readBack, c.verify, c.seal} {
+	for _, step := range []func(context.Context) error{c.readBack, c.refuseRivals, c.appendMissing, c.readBack, c.verify, c.seal} {
 		if err := step(ctx); err != nil {
 			return c.result, err
 		}
@@ -64,6 +64,37 @@ type chunk struct {
 
 func (c *copier) readBack(ctx context.Context) error {
 	return c.target.advance(ctx, func(records int64) { c.work.Progress("read back", records) })
+}
+
+// refuseRivals stops before the first append if the two logs have gone separate ways. Otherwise
+// an edit of one link could land on another that has the same code.
+func (c *copier) refuseRivals(ctx context.Context) error {
+	if c.target.into.records == 0 {
+		return nil
+	}
+	var compared int64
+	return c.from.each(ctx, func(r link.Record) error {
+		compared++
+		c.work.Progress("compared", compared)
+		there, err := ledger.Current(c.target.into.DB, r.Kind, r.Name)
+		if err != nil || r.Supersedes(there.Version) {
+			return err
+		}
+		return c.compare(&r)
+	})
+}
+
+// compare fails unless the new log holds a record.
+func (c *copier) compare(r *link.Record) error {
+	there, err := ledger.At(c.target.into.DB, r.Kind, r.Name, r.Version)
+	if err != nil {
+		return err
+	}
+	if there.WriteID != r.WriteID || !bytes.Equal(there.Bytes(), r.Bytes()) && !erased(&there) && !erased(r) {
+		return fmt.Errorf("%s holds something else as version %d of the %s %q; copy into a new topic or directory",
+			c.target.log, r.Version, r.Kind, r.Name)
+	}
+	return nil
 }
 
 func (c *copier) appendMissing(ctx context.Context) error {
@@ -107,19 +138,14 @@ func (c *copier) flush(ctx context.Context) error {
 
 // append may repeat records, which the version rule makes harmless.
 func (c *copier) append(ctx context.Context, partition int, records [][]byte) error {
-	_, err := persist(ctx, func() (int64, error) { return c.target.log.Append(ctx, partition, records) })
+	_, err := persist(ctx, c.work.Logger, func() (int64, error) { return c.target.log.Append(ctx, partition, records) })
 	return err
 }
 
 func (c *copier) verify(ctx context.Context) error {
 	return c.from.each(ctx, func(r link.Record) error {
-		there, err := ledger.At(c.target.into.DB, r.Kind, r.Name, r.Version)
-		if err != nil {
+		if err := c.compare(&r); err != nil {
 			return err
-		}
-		if there.WriteID != r.WriteID || !bytes.Equal(there.Bytes(), r.Bytes()) && !erased(&there) && !erased(&r) {
-			return fmt.Errorf("%s holds something else as version %d of the %s %q; copy into a new topic or directory",
-				c.target.log, r.Version, r.Kind, r.Name)
 		}
 		c.result.Records++
 		c.work.Progress("verified", c.result.Records)

@@ -15,11 +15,15 @@ import (
 	"stride/replication/internal/logs"
 )
 
+var errHole = errors.New("a record is missing")
+
 // Source is all the records of one log that took effect, ready to be copied.
 type Source struct {
 	logID string
 	db    *kv.DB
 	close func() error
+	// reserved, if set, is a record that SkipNumbers added.
+	reserved *link.Record
 	// checkUnchanged, if set, fails when the log has grown since it was read.
 	checkUnchanged func(context.Context) error
 }
@@ -81,19 +85,20 @@ type replay struct {
 	log    Log
 	id     identity
 	into   *scratch
+	logger *slog.Logger
 	next   []int64
 	sealed bool
 }
 
 func newReplay(log Log, id identity, work Work) (*replay, error) {
 	into, err := newScratch(work)
-	return &replay{log: log, id: id, into: into, next: make([]int64, id.Partitions)}, err
+	return &replay{log: log, id: id, into: into, logger: work.Logger, next: make([]int64, id.Partitions)}, err
 }
 
 // advance reads on to the log's present end.
 func (r *replay) advance(ctx context.Context, progress func(records int64)) error {
 	for partition := range r.next {
-		end, err := persist(ctx, func() (int64, error) { return logs.End(ctx, r.log, partition) })
+		end, err := persist(ctx, r.logger, func() (int64, error) { return logs.End(ctx, r.log, partition) })
 		for err == nil && r.next[partition] < end {
 			err = r.readPage(ctx, partition)
 			progress(r.into.records)
@@ -106,10 +111,10 @@ func (r *replay) advance(ctx context.Context, progress func(records int64)) erro
 }
 
 func (r *replay) readPage(ctx context.Context, partition int) error {
-	page, err := persist(ctx, func() (logs.Page, error) {
+	page, err := persist(ctx, r.logger, func() (logs.Page, error) {
 		page, err := r.log.Fetch(ctx, partition, r.next[partition], fetchBytes, 0)
 		if err == nil && len(page.Entries) == 0 {
-			err = shorter(r.log)
+			err = noEntry(r.log, partition, r.next[partition], page)
 		}
 		return page, err
 	})
@@ -119,7 +124,7 @@ func (r *replay) readPage(ctx context.Context, partition int) error {
 	var records []link.Record
 	for _, entry := range page.Entries {
 		if entry.Offset != r.next[partition] {
-			return fmt.Errorf("offset %d is missing from partition %d of %s; copy from a control's store instead", r.next[partition], partition, r.log)
+			return fmt.Errorf("%w: offset %d of partition %d of %s", errHole, r.next[partition], partition, r.log)
 		}
 		r.next[partition] = entry.Next
 		if record, ok := admit(entry, partition, r.id.Partitions); ok && record.Kind == link.KindHeader {
@@ -132,11 +137,14 @@ func (r *replay) readPage(ctx context.Context, partition int) error {
 }
 
 // persist retries a step for about as long as the election of a leader takes.
-func persist[T any](ctx context.Context, step func() (T, error)) (result T, err error) {
+func persist[T any](ctx context.Context, logger *slog.Logger, step func() (T, error)) (result T, err error) {
 	var pause backoff
-	for range 30 {
+	for try := range 30 {
 		if result, err = step(); err == nil || permanent(err) || errors.Is(err, logs.ErrUnsafe) || !pause.wait(ctx) {
 			break
+		}
+		if try == 10 { // by now a new topic would have shown
+			logger.Warn("still trying", "cause", err)
 		}
 	}
 	return result, errors.Join(err, context.Cause(ctx))
@@ -146,7 +154,7 @@ func persist[T any](ctx context.Context, step func() (T, error)) (result T, err 
 func ReadLog(ctx context.Context, log Log, work Work) (*Source, error) {
 	id, err := readIdentity(ctx, log)
 	if err != nil {
-		return nil, err
+		return nil, adviseStore(err)
 	}
 	r, err := newReplay(log, id, work)
 	if err != nil {
@@ -157,7 +165,7 @@ func ReadLog(ctx context.Context, log Log, work Work) (*Source, error) {
 		err = errUnsealed
 	}
 	if err != nil {
-		return nil, errors.Join(err, r.into.remove())
+		return nil, errors.Join(adviseStore(err), r.into.remove())
 	}
 	return &Source{logID: id.ID, db: r.into.DB, close: r.into.remove, checkUnchanged: func(ctx context.Context) error {
 		before := r.into.records
@@ -166,6 +174,14 @@ func ReadLog(ctx context.Context, log Log, work Work) (*Source, error) {
 		}
 		return fmt.Errorf("%s grew during the copy; stop the controls that write to it and run this again, which copies only the rest", log)
 	}}, nil
+}
+
+// adviseStore adds the way out to an error that means that a topic has lost records.
+func adviseStore(err error) error {
+	if errors.Is(err, errHole) || errors.Is(err, errStalled) || errors.Is(err, logs.ErrStartGone) {
+		return fmt.Errorf("%w; copy from a control's store instead", err)
+	}
+	return err
 }
 
 // ReadStore takes the records that a control's store holds. The store stays the caller's.
@@ -185,6 +201,11 @@ func ReadStore(db *kv.DB) (*Source, error) {
 
 // each visits every record, the versions of a name in order.
 func (s *Source) each(ctx context.Context, visit func(link.Record) error) error {
+	if s.reserved != nil {
+		if err := visit(*s.reserved); err != nil {
+			return err
+		}
+	}
 	return ledger.Each(s.db, "", "", func(current link.Record) (bool, error) {
 		err := ledger.History(s.db, current, 0, func(r link.Record) (bool, error) { return true, visit(r) })
 		return true, errors.Join(err, context.Cause(ctx))

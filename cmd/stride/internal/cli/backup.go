@@ -39,7 +39,9 @@ replaced only by a whole one. With "-" it goes to standard output.`,
 		var info replication.BackupInfo
 		save := func(w io.Writer) (err error) {
 			out := &firstError{Writer: w}
-			info, err = replication.CheckBackup(io.TeeReader(body, out))
+			if info, err = replication.CheckBackup(io.TeeReader(body, out)); err != nil {
+				err = fmt.Errorf("no whole backup arrived (%w); see the control's log, and try again", err)
+			}
 			return cmp.Or(out.err, err)
 		}
 		if args[0] == "-" {
@@ -82,8 +84,7 @@ never lead somewhere else, every issuer skips ahead.`,
 		Example: "  stride restore links.jsonl.gz --to-dir ./data\n  stride restore links.jsonl.gz --to-topic stride.links --kafka-brokers kafka1:9092",
 		Args:    needs(`a backup file, or "-" for standard input`, 1, 1),
 	}
-	j := newCopyJob(cmd)
-	skip := cmd.Flags().Uint32("skip-numbers", 1_000_000, "numbers that each issuer skips; set it above the links that one made since the backup, or to 0 if none did")
+	j := newCopyJob(cmd, 1_000_000)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		input := cmd.InOrStdin()
 		if args[0] != "-" {
@@ -94,7 +95,7 @@ never lead somewhere else, every issuer skips ahead.`,
 			defer file.Close()
 			input = file
 		}
-		from, info, err := replication.ReadBackup(cmd.Context(), input, *skip, j.work())
+		from, info, err := replication.ReadBackup(cmd.Context(), input, j.work())
 		if err != nil {
 			return errors.New(args[0] + ": " + err.Error())
 		}

@@ -22,10 +22,11 @@ type copyJob struct {
 	to      replication.KafkaConfig
 	toDir   string
 	workDir string
+	skip    uint32
 	json    bool
 }
 
-func newCopyJob(cmd *cobra.Command) *copyJob {
+func newCopyJob(cmd *cobra.Command, skip uint32) *copyJob {
 	j := &copyJob{Command: cmd}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -35,6 +36,7 @@ func newCopyJob(cmd *cobra.Command) *copyJob {
 	cmd.MarkFlagsMutuallyExclusive("to-dir", "to-topic")
 	j.kafka = brokerFlags(flags)
 	topicFlags(flags, j.kafka)
+	flags.Uint32Var(&j.skip, "skip-numbers", skip, "`count` of numbers that each issuer skips; set it above the links that one made and the source lacks")
 	flags.StringVar(&j.workDir, "work-dir", "", "`directory` for temporary files, about as large as the log (default: the system's)")
 	flags.BoolVar(&j.json, "json", false, "print JSON")
 	return j
@@ -76,6 +78,9 @@ func (j *copyJob) openTarget() (replication.Log, error) {
 // run copies a source, and closes it.
 func (j *copyJob) run(from *replication.Source) (err error) {
 	defer func() { err = errors.Join(err, from.Close()) }()
+	if err := from.SkipNumbers(j.Context(), j.skip); err != nil {
+		return err
+	}
 	to, err := j.openTarget()
 	if err != nil {
 		return err
@@ -115,7 +120,7 @@ count, and completes an erasure by leaving out what was erased. Stop whatever wr
 	flags.StringVar(&fromTopic, "from-topic", "", "read this `topic`")
 	cmd.MarkFlagsOneRequired("from-dir", "from-store", "from-topic")
 	cmd.MarkFlagsMutuallyExclusive("from-dir", "from-store", "from-topic")
-	j := newCopyJob(cmd)
+	j := newCopyJob(cmd, 0)
 	flags.StringSliceVar(&j.to.Brokers, "to-kafka-brokers", nil, "`brokers` of the new topic, if it is in another cluster")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if fromStore != "" {
