@@ -43,6 +43,10 @@ type Options struct {
 	// returns the address to give clients instead, such as a proxy's. Replication
 	// and Cluster's own methods never use that address.
 	Advertise func(node int, listen string) string
+	// Routes give every node one more client listener each. A route is called as
+	// Advertise is, and a client that starts from one of its addresses is told
+	// only of its others, so a fault on a route reaches only that route's clients.
+	Routes []func(node int, listen string) string
 	// Properties are extra "key=value" lines, which override the rig's.
 	Properties []string
 	// Fast runs Kafka as in production (the full JIT, G1, a 1 GiB heap, its own
@@ -107,6 +111,13 @@ func (c *Cluster) plan() (err error) {
 		s.advertised = s.client
 		if c.options.Advertise != nil {
 			s.advertised = c.options.Advertise(id, s.client)
+		}
+		for _, advertise := range c.options.Routes {
+			listen, err := c.ports.Reserve(0)
+			if err != nil {
+				return fmt.Errorf("start Kafka: %w", err)
+			}
+			s.routes = append(s.routes, route{listen: listen, advertised: advertise(id, listen)})
 		}
 		c.servers = append(c.servers, s)
 	}

@@ -14,17 +14,23 @@ import (
 )
 
 func TestOneNodeBehindAProxyKeepsItsData(t *testing.T) {
-	var front *proxy.Proxy
+	var front, side *proxy.Proxy
 	dir, topic := t.TempDir(), broker.Topic(t)
 	c := broker.New(t, broker.Options{Dir: dir, Advertise: func(_ int, listen string) string {
 		front = proxy.New(t, listen)
 		return front.Addr()
-	}})
+	}, Routes: []func(int, string) string{func(_ int, listen string) string {
+		side = proxy.New(t, listen)
+		return side.Addr()
+	}}})
 	if got := advertised(t, c.Brokers()); got != front.Addr() {
 		t.Errorf("clients are sent to %s, not to the proxy at %s", got, front.Addr())
 	}
 
 	front.Cut() // the rig's own calls go round it
+	if got := advertised(t, side.Addr()); got != side.Addr() {
+		t.Errorf("a route's clients are sent to %s, not to its proxy at %s", got, side.Addr())
+	}
 	must(t, c.CreateTopic(topic, 1, 1, nil))
 	must(t, c.Produce(topic, 0, []byte("a")))
 	c.Kill(0)

@@ -26,8 +26,12 @@ type server struct {
 	advertised string // what clients are told
 	internal   string // for other brokers and this package, never through a proxy
 	controller string
+	routes     []route
 	process    atomic.Pointer[child.Process]
 }
+
+// route is a server's listener for one of Options.Routes.
+type route struct{ listen, advertised string }
 
 // awake reports whether the server is neither stopped nor paused.
 func (s *server) awake() bool {

@@ -11,7 +11,6 @@ import (
 const commonProperties = `process.roles=broker,controller
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=INTERNAL
-listener.security.protocol.map=CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
 auto.create.topics.enable=false
 offsets.topic.num.partitions=1
 group.initial.rebalance.delay.ms=0
@@ -46,14 +45,26 @@ func (c *Cluster) properties(s *server) string {
 		fmt.Sprintf("node.id=%d", s.id),
 		"log.dirs=data",
 		"controller.quorum.voters=" + strings.Join(voters, ","),
-		fmt.Sprintf("listeners=CLIENT://%s,INTERNAL://%s,CONTROLLER://%s", s.client, s.internal, s.controller),
-		fmt.Sprintf("advertised.listeners=CLIENT://%s,INTERNAL://%s", s.advertised, s.internal),
+		s.listeners(),
 		fmt.Sprintf("offsets.topic.replication.factor=%d", min(3, len(c.servers))),
 	}
 	if !c.options.Fast {
 		lines = append(lines, frugalProperties)
 	}
 	return strings.Join(slices.Concat(lines, c.options.Properties), "\n") + "\n"
+}
+
+// listeners returns the settings that name a server's addresses.
+func (s *server) listeners() string {
+	listen := fmt.Sprintf("listeners=CLIENT://%s,INTERNAL://%s,CONTROLLER://%s", s.client, s.internal, s.controller)
+	advertised := fmt.Sprintf("advertised.listeners=CLIENT://%s,INTERNAL://%s", s.advertised, s.internal)
+	protocols := "listener.security.protocol.map=CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT"
+	for i, r := range s.routes {
+		listen += fmt.Sprintf(",ROUTE%d://%s", i, r.listen)
+		advertised += fmt.Sprintf(",ROUTE%d://%s", i, r.advertised)
+		protocols += fmt.Sprintf(",ROUTE%d:PLAINTEXT", i)
+	}
+	return listen + "\n" + advertised + "\n" + protocols
 }
 
 // javaArgs returns the arguments that run one of Kafka's main classes.

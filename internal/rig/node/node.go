@@ -133,6 +133,9 @@ func (n *Node) WaitReady(ctx context.Context) error {
 // PID returns the id of the node's latest process.
 func (n *Node) PID() int { return n.process.Load().PID() }
 
+// Running reports whether the node's latest process has yet to exit.
+func (n *Node) Running() bool { return n.process.Load().Running() }
+
 // Kill is kill -9. It returns when the process has gone.
 func (n *Node) Kill() {
 	n.process.Load().Kill()
