@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"encoding/json"
+
+	"golang.org/x/sync/errgroup"
+
+	"stride/internal/rig/broker"
+	"stride/link"
+	"stride/loadtest/chaos/internal/history"
+)
+
+// NewerFormat is a format that no release reads.
+const NewerFormat = 99
+
+// Envelope is a record, written from docs/formats.md and not shared with the product.
+type Envelope struct {
+	Format  int    `json:"format"`
+	Kind    string `json:"kind"`
+	Name    string `json:"name"`
+	Version uint64 `json:"version"`
+	WriteID string `json:"write_id"`
+	Body    Body   `json:"body"`
+}
+
+// Body is the part of a link's body that a run sets.
+type Body struct {
+	URL     string `json:"url,omitempty"`
+	Deleted bool   `json:"deleted,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Bytes returns the record as it stands in the log.
+func (e Envelope) Bytes() []byte {
+	raw, _ := json.Marshal(e) // it holds nothing that JSON cannot
+	return raw
+}
+
+// readLog fills in a history's log straight from Kafka, and returns the end of each partition.
+func (c *Cluster) readLog(h *history.History) (ends [Partitions]int, err error) {
+	var entries [Partitions][]broker.Record
+	var group errgroup.Group
+	for partition := range Partitions {
+		group.Go(func() (err error) {
+			entries[partition], err = c.Kafka.Records(Topic, partition)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return ends, err
+	}
+	h.Log, h.Junk = nil, map[int]int{}
+	for partition := range Partitions {
+		ends[partition] = len(entries[partition])
+		for _, entry := range entries[partition] {
+			if e, valid := parse(entry.Value, partition); !valid {
+				h.Junk[partition]++
+			} else if e.Kind == "link" {
+				h.Log = append(h.Log, e.record(partition))
+			}
+		}
+	}
+	return ends, nil
+}
+
+func parse(raw []byte, partition int) (e Envelope, valid bool) {
+	if json.Unmarshal(raw, &e) != nil || e.Format < 1 || e.Kind == "" || e.Name == "" || e.Version < 1 || e.WriteID == "" {
+		return e, false
+	}
+	if e.Kind != "link" {
+		return e, partition == 0
+	}
+	return e, partition == link.Partition(e.Name, Partitions)
+}
+
+func (e Envelope) record(partition int) history.Record {
+	r := history.Record{Partition: partition, Code: e.Name, Version: e.Version}
+	switch {
+	case e.Format == NewerFormat:
+		r.State = history.Unreadable
+	case e.Body.Deleted:
+		r.State, r.Value = history.Deleted, e.Body.Reason
+	default:
+		r.State, r.Value = history.Live, e.Body.URL
+	}
+	return r
+}

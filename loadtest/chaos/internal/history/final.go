@@ -1,0 +1,35 @@
+package history
+
+import (
+	"maps"
+	"slices"
+)
+
+// checkSnapshot compares a node with the log, and so with every other node.
+func (c *checker) checkSnapshot(s *Snapshot) {
+	if s.Trouble != "" {
+		c.report(Stuck, "%s: %s", s.Node, s.Trouble)
+		return
+	}
+	count, skipped := 0, 0
+	for _, code := range slices.Sorted(maps.Keys(c.chains)) {
+		want, got := c.last(code), s.Links[code]
+		if got.State != want.State || got.State == Live && got.Target != want.Value || got.Version != 0 && got.Version != want.Version {
+			c.report(Differs, "%s holds %q as %+v; the log has %+v", s.Node, code, got, want)
+		}
+		if want.State != Deleted && slices.Contains(s.Partitions, want.Partition) {
+			count++
+		}
+	}
+	for code, got := range s.Links {
+		if got.State != Absent && c.chains[code] == nil {
+			c.report(Differs, "%s holds %q as %+v; the log has no such link", s.Node, code, got)
+		}
+	}
+	for _, partition := range s.Partitions {
+		skipped += c.Junk[partition]
+	}
+	if s.Count != count || s.Skipped != skipped {
+		c.report(Differs, "%s counts %d links and %d junk entries; the log has %d and %d", s.Node, s.Count, s.Skipped, count, skipped)
+	}
+}

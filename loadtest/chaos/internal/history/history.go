@@ -1,0 +1,125 @@
+// Package history holds what a fault run saw, and checks it against Stride's promises. It does no
+// I/O, and shares no rule with the product: a bug there cannot hide itself here.
+package history
+
+import (
+	"fmt"
+	"time"
+)
+
+// Kind is what an operation asked for.
+type Kind string
+
+// The kinds of operation. A visit goes to an edge, and the others to a control.
+const (
+	Create Kind = "create" // one link, also if it was sent in a batch
+	Alias  Kind = "alias"  // a create that names its code
+	Edit   Kind = "edit"
+	Delete Kind = "delete"
+	Visit  Kind = "visit"
+	Read   Kind = "read"
+)
+
+// Kinds lists every Kind.
+func Kinds() []Kind { return []Kind{Create, Alias, Edit, Delete, Visit, Read} }
+
+// Writes reports whether the operation changes a link.
+func (k Kind) Writes() bool { return k != Visit && k != Read }
+
+func (k Kind) creates() bool { return k == Create || k == Alias }
+
+// Outcome is what the client may conclude from an answer.
+type Outcome string
+
+// The outcomes. An OK visit or read is one that says what the code is, be it unknown or deleted.
+const (
+	OK      Outcome = "ok"
+	Failed  Outcome = "failed"  // it has not taken effect, and never will
+	Unknown Outcome = "unknown" // it may take effect, even later
+)
+
+// Op is one operation. Times count from the start of the run, on one clock.
+type Op struct {
+	Kind    Kind          `json:"kind"`
+	Node    string        `json:"node"`
+	Start   time.Duration `json:"start"`
+	End     time.Duration `json:"end"`
+	Outcome Outcome       `json:"outcome"`
+	// Status is 0 if no answer came.
+	Status int    `json:"status,omitempty"`
+	Code   string `json:"code,omitempty"`
+	// Value is what a write sent, which no other write did: a target, or the reason for a delete.
+	// For a visit or read it is the target that came back.
+	Value string `json:"value,omitempty"`
+	// Version is set where the answer has one.
+	Version uint64 `json:"version,omitempty"`
+	// Stale marks a read that the log did not confirm.
+	Stale bool   `json:"stale,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+func (o *Op) String() string {
+	return fmt.Sprintf("%s of %q on %s (%.3f to %.3f s, %s, status %d, %q)",
+		o.Kind, o.Code, o.Node, o.Start.Seconds(), o.End.Seconds(), o.Outcome, o.Status, o.Value)
+}
+
+// State is what a code stands for.
+type State string
+
+// The states of a code.
+const (
+	Absent     State = ""
+	Live       State = "live"
+	Deleted    State = "deleted"
+	Unreadable State = "unreadable" // in a newer format
+)
+
+// Record is a link's record in the log.
+type Record struct {
+	Partition int    `json:"partition"`
+	Code      string `json:"code"`
+	Version   uint64 `json:"version"`
+	State     State  `json:"state"`
+	// Value is that of the Op which wrote it.
+	Value string `json:"value,omitempty"`
+}
+
+// Link is what a node answers for a code. Only a live link has a target, and only on a control a version.
+type Link struct {
+	State   State  `json:"state"`
+	Target  string `json:"target,omitempty"`
+	Version uint64 `json:"version,omitempty"`
+}
+
+// Snapshot is what one node holds at the end.
+type Snapshot struct {
+	Node string `json:"node"`
+	// Trouble says why the node did not recover, or could not be read. The rest is then not checked.
+	Trouble string          `json:"trouble,omitempty"`
+	Links   map[string]Link `json:"links"`
+	// Partitions are those that the node follows. Count and Skipped are its own totals for them:
+	// links that are not deleted, and junk.
+	Partitions []int `json:"partitions"`
+	Count      int   `json:"count"`
+	Skipped    int   `json:"skipped"`
+}
+
+// Freeze is the pause of a broker that led some partitions. It wakes believing that it still does.
+type Freeze struct {
+	Partitions []int         `json:"partitions"`
+	Start      time.Duration `json:"start"`
+	End        time.Duration `json:"end"`
+}
+
+// History is all that a run saw.
+type History struct {
+	// Duration is how long the run was asked to last, and sets the least traffic that it needs.
+	Duration time.Duration `json:"duration"`
+	Ops      []Op          `json:"ops"`
+	// Log is read from Kafka at the end, and keeps the order within each partition.
+	Log []Record `json:"log"`
+	// Junk counts, by partition, the entries that are no records or are in the wrong partition.
+	Junk    map[int]int `json:"junk"`
+	Final   []Snapshot  `json:"final"`
+	Freezes []Freeze    `json:"freezes"`
+}

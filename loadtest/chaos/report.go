@@ -1,0 +1,78 @@
+package chaos
+
+import (
+	"fmt"
+	"strings"
+
+	"stride/loadtest/chaos/internal/history"
+)
+
+// Report is the result of a run.
+type Report struct {
+	Seed uint64 `json:"seed"`
+	// Seconds is how long the traffic ran, and CheckSeconds how long the check took after it.
+	Seconds      float64 `json:"seconds"`
+	CheckSeconds float64 `json:"check_seconds"`
+	// Faults counts the occurrences of each fault.
+	Faults map[string]int `json:"faults"`
+	history.Verdict
+	// Planted names the bug that the binary was built with, if any, and MustBreak the rule that shows it.
+	Planted   string       `json:"planted,omitempty"`
+	MustBreak history.Rule `json:"must_break,omitempty"`
+	// Dir holds the data, the logs and history.json, if they were kept.
+	Dir string `json:"dir,omitempty"`
+}
+
+// Passed reports whether no rule was broken, or with a planted bug, whether its rule was.
+func (r *Report) Passed() bool {
+	if r.Planted != "" {
+		return r.Broke(r.MustBreak)
+	}
+	return len(r.Violations) == 0
+}
+
+func (r *Report) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "seed %d: %.0f s of traffic, checked in %.1f s\n\n%-14s %8s\n", r.Seed, r.Seconds, r.CheckSeconds, "fault", "times")
+	total := 0
+	for _, name := range Faults() {
+		if count := r.Faults[name]; count > 0 {
+			fmt.Fprintf(&b, "%-14s %8d\n", name, count)
+			total += count
+		}
+	}
+	fmt.Fprintf(&b, "%-14s %8d\n\n", "all", total)
+	if r.Operations != nil {
+		r.printTraffic(&b)
+	}
+	for _, v := range r.Violations {
+		fmt.Fprintf(&b, "VIOLATION %s, %d times:\n  %s\n", v.Rule, v.Count, strings.Join(v.Examples, "\n  "))
+	}
+	if r.Dir != "" {
+		fmt.Fprintf(&b, "The history and the logs are in %s\n", r.Dir)
+	}
+	return b.String() + r.conclusion() + "\n"
+}
+
+func (r *Report) printTraffic(b *strings.Builder) {
+	fmt.Fprintf(b, "%-14s %8s %8s %8s\n", "operation", "ok", "failed", "unknown")
+	for _, kind := range history.Kinds() {
+		tally := r.Operations[kind]
+		fmt.Fprintf(b, "%-14s %8d %8d %8d\n", kind, tally.OK, tally.Failed, tally.Unknown)
+	}
+	fmt.Fprintf(b, "\n%8d acknowledged writes\n%8d codes compared on every node\n%8d writes of unknown outcome took effect\n"+
+		"%8d records were set aside by the version rule\n%8d old answers were excused by an ex-leader\n\n",
+		r.Acknowledged, r.Codes, r.Landed, r.SetAside, r.Excused)
+}
+
+func (r *Report) conclusion() string {
+	switch {
+	case r.Planted != "" && r.Passed():
+		return fmt.Sprintf("PASS: the planted bug %s was caught as %s", r.Planted, r.MustBreak)
+	case r.Planted != "":
+		return fmt.Sprintf("FAIL: the planted bug %s was not caught as %s", r.Planted, r.MustBreak)
+	case r.Passed():
+		return "PASS: no violation"
+	}
+	return "FAIL: see the violations above"
+}
