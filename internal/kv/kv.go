@@ -74,7 +74,7 @@ func Open(o Options) (*DB, error) {
 	}
 	reports := &reporter{logger: o.Logger, dir: o.Dir}
 	opts := &pebble.Options{
-		FS:                          vfs.OnDiskFull(o.FS, reports.diskFull),
+		FS:                          disk{o.FS, reports},
 		Comparer:                    comparer(),
 		CacheSize:                   max(o.CacheSize, MinCacheSize),
 		MemTableSize:                memTableSize,

@@ -1,11 +1,13 @@
 package kv
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -37,11 +39,16 @@ func (r *reporter) complain(message, cause string) {
 	}
 }
 
-// diskFull ends the process with one line, where Pebble would panic.
-func (r *reporter) diskFull() {
-	if r.opened.Load() {
+// writeFailed ends the process with one line. It returns if Pebble can cope: while the store is
+// being opened, and with a table, which it writes again.
+func (r *reporter) writeFailed(err error, table bool) {
+	switch {
+	case !r.opened.Load():
+	case errors.Is(err, syscall.ENOSPC):
 		r.logger.Error("the disk is full; free some space and start again: nothing acknowledged is lost", "dir", r.dir)
 		os.Exit(1)
+	case !table:
+		r.Fatalf("%v", err)
 	}
 }
 

@@ -1,0 +1,59 @@
+package kv
+
+import (
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// disk shows every failed write to the reporter before Pebble sees it, since Pebble would panic.
+type disk struct {
+	vfs.FS
+	reports *reporter
+}
+
+func (d disk) Unwrap() vfs.FS { return d.FS }
+
+func (d disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := d.FS.Create(name, category)
+	return d.watch(name, file, err)
+}
+
+func (d disk) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := d.FS.ReuseForWrite(from, to, category)
+	return d.watch(to, file, err)
+}
+
+func (d disk) OpenDir(name string) (vfs.File, error) {
+	file, err := d.FS.OpenDir(name)
+	return d.watch(name, file, err)
+}
+
+func (d disk) watch(name string, file vfs.File, err error) (vfs.File, error) {
+	f := &watchedFile{File: file, reports: d.reports, table: strings.HasSuffix(name, ".sst")}
+	if err != nil {
+		return nil, f.check(err)
+	}
+	return f, nil
+}
+
+type watchedFile struct {
+	vfs.File
+	reports *reporter
+	table   bool
+}
+
+func (f *watchedFile) check(err error) error {
+	if err != nil {
+		f.reports.writeFailed(err, f.table)
+	}
+	return err
+}
+
+func (f *watchedFile) Write(p []byte) (int, error) {
+	n, err := f.File.Write(p)
+	return n, f.check(err)
+}
+
+func (f *watchedFile) Sync() error     { return f.check(f.File.Sync()) }
+func (f *watchedFile) SyncData() error { return f.check(f.File.SyncData()) }
