@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -15,8 +16,24 @@ type disk struct {
 func (d disk) Unwrap() vfs.FS { return d.FS }
 
 func (d disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := d.syncAheadOfMarker(name); err != nil {
+		return nil, err
+	}
 	file, err := d.FS.Create(name, category)
 	return d.watch(name, file, err)
+}
+
+// syncAheadOfMarker makes a new manifest's name durable before the marker that points to it is made.
+// Pebble syncs both names at once, so a power cut could keep the marker alone, and the store would not open.
+func (d disk) syncAheadOfMarker(name string) error {
+	if !strings.HasPrefix(d.PathBase(name), "marker.") {
+		return nil
+	}
+	dir, err := d.OpenDir(d.PathDir(name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }
 
 func (d disk) ReuseForWrite(from, to string, category vfs.DiskWriteCategory) (vfs.File, error) {
