@@ -53,7 +53,7 @@ type Prober struct {
 // NewProber returns a Prober, which the caller must close.
 func (db *DB) NewProber() (*Prober, error) {
 	iter, err := db.NewIter(&pebble.IterOptions{UseL6Filters: true})
-	return &Prober{db: db, iter: iter}, db.explainRead(err)
+	return &Prober{db: db, iter: iter}, db.ExplainRead(err)
 }
 
 // Key returns an empty buffer for building the next key in.
@@ -66,10 +66,10 @@ func (p *Prober) Get(key []byte, ascending bool) (value []byte, found bool, err 
 		return p.getNext(key)
 	}
 	if !p.iter.SeekPrefixGE(key) {
-		return nil, false, p.db.explainRead(p.iter.Error())
+		return nil, false, p.db.ExplainRead(p.iter.Error())
 	}
 	value, err = p.iter.ValueAndErr()
-	return value, err == nil, p.db.explainRead(err)
+	return value, err == nil, p.db.ExplainRead(err)
 }
 
 func (p *Prober) getNext(key []byte) (value []byte, found bool, err error) {
@@ -80,11 +80,11 @@ func (p *Prober) getNext(key []byte) (value []byte, found bool, err error) {
 	if p.iter.SeekGE(key) {
 		next = p.iter.Key()
 	} else if err := p.iter.Error(); err != nil {
-		return nil, false, p.db.explainRead(err)
+		return nil, false, p.db.ExplainRead(err)
 	}
 	if bytes.Equal(next, key) {
 		value, err = p.iter.ValueAndErr()
-		return value, err == nil, p.db.explainRead(err)
+		return value, err == nil, p.db.ExplainRead(err)
 	}
 	p.gapStart, p.gapEnd = append(p.gapStart[:0], key...), append(p.gapEnd[:0], next...)
 	return nil, false, nil
@@ -94,7 +94,7 @@ func (p *Prober) getNext(key []byte) (value []byte, found bool, err error) {
 // The result is valid until the next call.
 func (p *Prober) First(prefix []byte) (rest []byte, found bool, err error) {
 	if !p.iter.SeekPrefixGE(prefix) {
-		return nil, false, p.db.explainRead(p.iter.Error())
+		return nil, false, p.db.ExplainRead(p.iter.Error())
 	}
 	rest, found = bytes.CutPrefix(p.iter.Key(), prefix)
 	return rest, found, nil

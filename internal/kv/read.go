@@ -16,7 +16,7 @@ func (db *DB) Read(buf, key []byte) (value []byte, found bool, err error) {
 		return buf, false, nil
 	}
 	if err != nil {
-		return buf, false, db.explainRead(err)
+		return buf, false, db.ExplainRead(err)
 	}
 	buf = append(buf, stored...)
 	return buf, true, closer.Close()
@@ -29,7 +29,7 @@ func (db *DB) GetJSON(key []byte, target any) (found bool, err error) {
 		return false, err
 	}
 	if err := json.Unmarshal(value, target); err != nil {
-		return false, db.explainRead(err)
+		return false, db.ExplainRead(err)
 	}
 	return true, nil
 }
@@ -41,7 +41,7 @@ type Visitor func(key, value []byte) (more bool, err error)
 func (db *DB) Scan(prefix, from []byte, visit Visitor) error {
 	iter, err := db.NewIter(&pebble.IterOptions{LowerBound: prefix, UpperBound: PrefixEnd(prefix)})
 	if err != nil {
-		return db.explainRead(err)
+		return db.ExplainRead(err)
 	}
 	if bytes.Compare(from, prefix) < 0 {
 		from = prefix
@@ -51,7 +51,7 @@ func (db *DB) Scan(prefix, from []byte, visit Visitor) error {
 			break
 		}
 	}
-	return errors.Join(err, db.explainRead(iter.Close()))
+	return errors.Join(err, db.ExplainRead(iter.Close()))
 }
 
 // PrefixEnd returns the first key after all those that start with prefix.
@@ -64,7 +64,8 @@ func PrefixEnd(prefix []byte) []byte {
 	return nil
 }
 
-func (db *DB) explainRead(err error) error {
+// ExplainRead turns an error of one of the store's iterators into a line that says what to do.
+func (db *DB) ExplainRead(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -74,7 +74,7 @@ func (x *Index) List(q Query) (page Page, err error) {
 	if err != nil {
 		return page, err
 	}
-	defer func() { err = errors.Join(err, iter.Close()) }()
+	defer func() { err = errors.Join(err, x.db.ExplainRead(iter.Close())) }()
 	var place []byte
 	for more := iter.Last(); more; more = iter.Prev() {
 		if len(page.Entries) == q.Limit {
