@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// maxJump caps the strides skipped after a loss, so that codes stay short.
-	maxJump = 1 << 14
+	// maxJump caps the strides skipped after a loss, so that codes stay short. A rival that
+	// issues more than this while one claim is on its way to the log would win every time.
+	maxJump = 1 << 18
 	// calmAfter is the run of issued numbers after which the jump starts to shrink again.
 	calmAfter = 4096
 	// gallopAfter is the run of unusable numbers after which steps grow, so that a dense
