@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -63,24 +64,25 @@ func (l *Log) recover(fs vfs.FS, logger *slog.Logger) error {
 	return syncAncestors(fs, l.path)
 }
 
+var anyLabel = regexp.MustCompile(`^stride log [0-9]+\n\x00*$`)
+
 func (l *Log) checkLabel() error {
 	info, err := l.file.Stat()
 	if err != nil {
 		return fmt.Errorf("stat %s: %w", l.path, err)
 	}
 	l.size = max(info.Size()-int64(len(label)), 0)
-	if l.size == 0 { // new, or cut short while it was made
+	got, err := l.readAt(-int64(len(label)), min(info.Size(), int64(len(label))))
+	switch {
+	case err != nil || string(got) == label:
+		return err
+	case len(got) == len(label) && anyLabel.Match(got):
+		return fmt.Errorf("%s has a format that this release cannot read; upgrade Stride", l.path)
+	case l.size == 0: // new, or cut short while it was made
 		if _, err := l.file.WriteAt([]byte(label), 0); err != nil {
 			return fmt.Errorf("cannot start the log: %w", err)
 		}
 		return nil
-	}
-	got, err := l.readAt(-int64(len(label)), int64(len(label)))
-	switch {
-	case err != nil || string(got) == label:
-		return err
-	case bytes.HasPrefix(got, []byte("stride log ")):
-		return fmt.Errorf("%s has a format that this release cannot read; upgrade Stride", l.path)
 	}
 	return l.damaged(-int64(len(label)))
 }
