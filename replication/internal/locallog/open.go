@@ -42,7 +42,7 @@ func (l *Log) recover(fs vfs.FS, logger *slog.Logger) error {
 	if err := l.checkLabel(); err != nil {
 		return err
 	}
-	end := int64(0)
+	var last, end int64
 	for {
 		entries, err := l.read(end, l.size, 1<<20)
 		if err != nil {
@@ -51,9 +51,12 @@ func (l *Log) recover(fs vfs.FS, logger *slog.Logger) error {
 		if len(entries) == 0 {
 			break
 		}
-		end = entries[len(entries)-1].Next
+		last, end = entries[len(entries)-1].Offset, entries[len(entries)-1].Next
 	}
 	if err := l.dropTornTail(fs, end, logger); err != nil {
+		return err
+	}
+	if err := l.rewriteCommit(last, end); err != nil {
 		return err
 	}
 	l.end.Store(end)
@@ -62,6 +65,27 @@ func (l *Log) recover(fs vfs.FS, logger *slog.Logger) error {
 		return fmt.Errorf("sync %s: %w", l.path, err)
 	}
 	return syncAncestors(fs, l.path)
+}
+
+// rewriteCommit writes the commit that ends with a frame over itself. If its sync failed in the last
+// run, the kernel shows its bytes but calls them clean, and no sync would bring them to the disk.
+func (l *Log) rewriteCommit(frame, end int64) error {
+	if end == 0 {
+		return nil
+	}
+	data, err := l.readAt(frame, end-frame)
+	if err != nil {
+		return err
+	}
+	_, start, _ := readFrame(data, frame)
+	start = max(start, 0)
+	if data, err = l.readAt(start, end-start); err != nil {
+		return err
+	}
+	if _, err := l.file.WriteAt(data, int64(len(label))+start); err != nil {
+		return fmt.Errorf("cannot write to the log; check the disk: %w", err)
+	}
+	return nil
 }
 
 var anyLabel = regexp.MustCompile(`^stride log [0-9]+\n\x00*$`)
