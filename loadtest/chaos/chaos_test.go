@@ -10,7 +10,7 @@ import (
 	"stride/loadtest/chaos/internal/history"
 )
 
-// The faults left out are the slow ones, which only a full run has time for.
+// Only a full run has time for every fault.
 func TestShortRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("a fault run takes a minute")

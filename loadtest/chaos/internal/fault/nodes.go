@@ -62,10 +62,10 @@ func cut(ctx context.Context, m *cluster.Member, hold time.Duration) error {
 	return nil
 }
 
-// loseReplies lets a control's writes land and loses Kafka's answers: first briefly, so that it
-// sends them again, and then until it gives up.
+// loseReplies lets a control's writes land and loses Kafka's answers: first until it gives
+// them up as unknown, and then briefly, so that it sends them again.
 func (in *Injector) loseReplies(ctx context.Context, s step) error {
-	for _, s.hold = range []time.Duration{time.Second, s.hold} {
+	for _, s.hold = range []time.Duration{s.hold, time.Second} {
 		err := in.harm(ctx, s, in.Cluster.Controls, func(ctx context.Context, m *cluster.Member, hold time.Duration) error {
 			m.Network((*proxy.Proxy).DropReplies)
 			cluster.Sleep(ctx, hold)

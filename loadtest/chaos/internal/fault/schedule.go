@@ -49,13 +49,13 @@ func lanes() []lane {
 			{"kill-brokers", span{0, 2}, (*Injector).killBrokers},
 			{"pause-brokers", span{2, 7}, (*Injector).pauseBrokers},
 		}},
-		// A control gives up on a silent broker after 6 s, so lost replies last longer.
+		// A control gives up on a write after 15 s, so lost replies last longer.
 		{span{0.5, 2}, []fault{
 			{"kill-control", span{0, 2}, onControl(kill)},
 			{"pause-control", span{1, 6}, onControl(pause)},
 			{"cut-control", span{1, 4}, onControl(cut)},
 			{"empty-control", span{0, 1}, onControl(empty)},
-			{"lose-replies", span{6.5, 8}, (*Injector).loseReplies},
+			{"lose-replies", span{15.5, 17}, (*Injector).loseReplies},
 			{"same-issuer", span{3, 5}, (*Injector).sameIssuer},
 			{"grow-issuers", span{0.3, 0.8}, (*Injector).growIssuers},
 		}},
