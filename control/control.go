@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -35,6 +36,11 @@ type Config struct {
 	RootKey string
 	// StoreCacheSize is the memory for the index, in bytes.
 	StoreCacheSize int64
+	// Clicks is the click log, where nodes report; this one does under the name and region in Node.
+	// Without one, the fleet is the edge that LocalEdge describes, or else this control alone.
+	Clicks    replication.Log
+	Node      link.Report
+	LocalEdge func() link.Report
 	// AfterChange, if set, is called before an edit or delete is acknowledged. A process that also
 	// runs an edge uses it to let that edge catch up.
 	AfterChange func(context.Context)
@@ -81,6 +87,7 @@ type Control struct {
 	follower *replication.Follower
 	writer   *replication.Writer
 	handler  http.Handler
+	reports  reports
 }
 
 // Open opens the control's store, in the folder "control" of the data directory.
@@ -97,7 +104,7 @@ func Open(config Config) (_ *Control, err error) {
 		return nil, err
 	}
 	if err := c.assemble(config); err != nil {
-		return nil, errors.Join(err, c.db.Close())
+		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
@@ -125,16 +132,20 @@ func (c *Control) assemble(config Config) error {
 		return err
 	}
 	c.writer = replication.NewWriter(c.follower)
+	if err := c.reports.open(config, c.follower); err != nil {
+		return err
+	}
 	baseURL, _ := config.baseURL()
 	svc := service.New(service.Config{
 		Index: links, Follower: c.follower, Writer: c.writer, Logger: config.Logger, RootKey: config.RootKey,
 		Counter: link.Counter{Issuer: config.Issuer, Stride: config.Issuers}, BaseURL: baseURL, Schemes: config.schemes(),
-		AfterChange: config.AfterChange,
+		AfterChange: config.AfterChange, Reports: c.reports.Reports,
 	})
 	c.handler = httpapi.New(svc, config.Version)
 
 	c.follower.Register(config.Metrics, index.Role)
 	m := metric.In(config.Metrics)
+	m.Gauge("stride_silent_nodes", "Nodes that have stopped reporting without saying so.", func() float64 { return float64(len(svc.KnownNodes().Silent)) })
 	const help = "Records that this control appended, by outcome."
 	m.With("outcome", "won").Count("stride_writes_total", help, &svc.Written)
 	m.With("outcome", "conflict").Count("stride_writes_total", help, &svc.Conflicts)
@@ -144,8 +155,11 @@ func (c *Control) assemble(config Config) error {
 
 // Run follows the log until ctx ends, which should be after the last request.
 func (c *Control) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	wg.Go(func() { c.reports.run(ctx) })
 	c.follower.Run(ctx)
 	c.writer.Wait()
+	wg.Wait()
 }
 
 // Handler serves the admin port.
@@ -166,4 +180,4 @@ func (c *Control) CheckReady() error {
 func (c *Control) Status() replication.Status { return c.follower.Status() }
 
 // Close closes the store. Run and all requests must have ended.
-func (c *Control) Close() error { return c.db.Close() }
+func (c *Control) Close() error { return errors.Join(c.reports.close(), c.db.Close()) }

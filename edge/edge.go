@@ -4,6 +4,7 @@ package edge
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -16,9 +17,13 @@ import (
 	"stride/edge/internal/hot"
 	"stride/edge/internal/redirect"
 	"stride/edge/internal/server"
+	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
+	"stride/internal/accesslog"
 	"stride/internal/kv"
 	"stride/internal/metric"
+	"stride/internal/proxies"
+	"stride/link"
 	"stride/replication"
 )
 
@@ -32,9 +37,23 @@ type Config struct {
 	CacheTTL time.Duration
 	// BarrierTimeout is how long a miss waits for the log.
 	BarrierTimeout time.Duration
+	// MaxStaleness, if set, stops the edge from answering once it has been out of touch with the log that long.
+	MaxStaleness time.Duration
+	// The edge keeps the links of shard Shard of Shards. Peers, each SHARD=URL, have the others.
+	Shard, Shards int
+	Peers         []string
+
 	MaxConnections int
-	Logger         *slog.Logger
-	Metrics        prometheus.Registerer
+	TLS            *tls.Config
+	Proxies        proxies.Trusted
+	AccessLog      *accesslog.Log
+
+	// Clicks is the click log, where the edge reports under the name and region in Node. Without one it does not.
+	Clicks replication.Log
+	Node   link.Report
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
 }
 
 // Check reports a setting that cannot work, without touching the disk.
@@ -48,8 +67,17 @@ func (c *Config) Check() error {
 		return errors.New("--barrier-timeout must be from 10ms to 8s")
 	case c.MaxConnections < 1:
 		return errors.New("--max-connections must be at least 1")
+	case c.MaxStaleness != 0 && c.MaxStaleness < 3*time.Second:
+		return errors.New("--max-staleness must be at least 3s, since an idle log is heard from once a second")
 	}
-	return nil
+	_, err := c.shardMap()
+	return err
+}
+
+func (c *Config) shardMap() (shard.Map, error) { return shard.Parse(c.Shard, c.Shards, c.Peers) }
+
+func storeOptions(c Config) kv.Options {
+	return kv.Options{Dir: filepath.Join(c.DataDir, store.Role), Role: store.Role, Format: store.Format, CacheSize: c.StoreCacheSize, Logger: c.Logger}
 }
 
 // Edge is an open edge.
@@ -59,6 +87,8 @@ type Edge struct {
 	clock    hot.Clock
 	follower *replication.Follower
 	handler  *redirect.Handler
+	fleet    *shard.Fleet
+	reporter *replication.Reporter
 }
 
 // Open opens the edge's store, in the folder "edge" of the data directory.
@@ -67,10 +97,7 @@ func Open(config Config) (_ *Edge, err error) {
 		return nil, err
 	}
 	e := &Edge{config: config}
-	e.db, err = kv.Open(kv.Options{
-		Dir: filepath.Join(config.DataDir, store.Role), Role: store.Role, Format: store.Format,
-		CacheSize: config.StoreCacheSize, Logger: config.Logger,
-	})
+	e.db, err = kv.Open(storeOptions(config))
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +110,19 @@ func Open(config Config) (_ *Edge, err error) {
 func (e *Edge) assemble(config Config) (err error) {
 	tier := hot.New(config.CacheSize, config.CacheTTL, &e.clock)
 	links := store.New(e.db, tier)
+	shards, _ := config.shardMap()
 	e.follower, err = replication.NewFollower(replication.FollowerConfig{
 		Log: config.Log, DB: e.db, Apply: links.Apply, BarrierTimeout: config.BarrierTimeout, Logger: config.Logger,
+		Share: &replication.Share{Wants: shards.Wants, Drop: links.Drop},
 	})
 	if err != nil {
 		return err
 	}
-	e.handler = redirect.New(links, e.follower, config.Logger)
+	e.fleet = shard.NewFleet(shards, e.follower, config.BarrierTimeout, config.Logger)
+	e.handler = redirect.New(redirect.Config{Store: links, Follower: e.follower, Fleet: e.fleet, Proxies: config.Proxies, Logger: config.Logger})
+	e.handler.TooStale.Store(config.MaxStaleness > 0)
+	config.Node.Shard, config.Node.Shards = config.Shard, config.Shards
+	e.reporter = &replication.Reporter{Log: config.Clicks, Follower: e.follower, Node: config.Node, Problems: e.ownProblems, Logger: config.Logger}
 
 	e.follower.Register(config.Metrics, store.Role)
 	e.handler.Register(config.Metrics)
@@ -97,6 +130,9 @@ func (e *Edge) assemble(config Config) (err error) {
 	const name, help = "stride_edge_hot_lookups_total", "Lookups in the hot tier, by result."
 	m.With("result", "hit").Counter(name, help, func() float64 { return float64(tier.Hits()) })
 	m.With("result", "miss").Counter(name, help, func() float64 { return float64(tier.Misses()) })
+	const peerName, peerHelp = "stride_edge_peer_lookups_total", "Lookups of other shards' codes, by result."
+	m.With("result", "answered").Count(peerName, peerHelp, &e.fleet.Answered)
+	m.With("result", "failed").Count(peerName, peerHelp, &e.fleet.Failed)
 	return nil
 }
 
@@ -104,15 +140,52 @@ func (e *Edge) assemble(config Config) (err error) {
 func (e *Edge) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { e.clock.Run(ctx) })
+	wg.Go(func() { e.fleet.Run(ctx) })
+	if e.config.MaxStaleness > 0 {
+		wg.Go(func() { e.watchStaleness(ctx) })
+	}
+	if e.config.Clicks != nil {
+		wg.Go(func() { e.reporter.Run(ctx) })
+	}
 	e.follower.Run(ctx)
 	wg.Wait()
 }
 
+// watchStaleness keeps the clock off the path of a visit.
+func (e *Edge) watchStaleness(ctx context.Context) {
+	ticker := time.NewTicker(50 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			e.handler.TooStale.Store(e.follower.Staleness() > e.config.MaxStaleness)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+var errTooStale = errors.New("this edge has not been in step with the log within --max-staleness, so it answers 503")
+
+func (e *Edge) ownProblems() []string {
+	if e.handler.TooStale.Load() {
+		return append(e.fleet.Problems(), errTooStale.Error())
+	}
+	return e.fleet.Problems()
+}
+
+// Report is what the edge tells the fleet about itself.
+func (e *Edge) Report() link.Report { return e.reporter.Report() }
+
 // Serve answers visits until ctx ends, and then drains for at most patience.
 // After an error, requests may still be running, and Close must not be called.
 func (e *Edge) Serve(ctx context.Context, listener *net.TCPListener, patience time.Duration) error {
+	handler := e.handler.Serve
+	if e.config.AccessLog != nil {
+		handler = e.handler.Logged(e.config.AccessLog)
+	}
 	s, err := server.New(listener, server.Config{
-		Handler: e.handler.Serve, Refuse: e.handler.Refuse, Logger: e.config.Logger,
+		Handler: handler, TLS: e.config.TLS, Refuse: e.handler.Refuse, Logger: e.config.Logger,
 		Limits: server.Limits{Connections: e.config.MaxConnections, Request: 10 * time.Second, Idle: 90 * time.Second},
 	})
 	if err != nil {
@@ -125,10 +198,19 @@ func (e *Edge) Serve(ctx context.Context, listener *net.TCPListener, patience ti
 func (e *Edge) CatchUp(ctx context.Context) { e.follower.Freshen(ctx, e.config.BarrierTimeout) }
 
 // CheckReady says why the edge should not be sent visitors, if so.
-func (e *Edge) CheckReady() error { return e.follower.CheckReady() }
+func (e *Edge) CheckReady() error {
+	if err := e.follower.CheckReady(); err != nil || !e.handler.TooStale.Load() {
+		return err
+	}
+	return errTooStale
+}
 
 // Status describes the edge's view of the log.
-func (e *Edge) Status() replication.Status { return e.follower.Status() }
+func (e *Edge) Status() replication.Status {
+	status := e.follower.Status()
+	status.Problems = append(status.Problems, e.ownProblems()...)
+	return status
+}
 
 // Close closes the store. Run and Serve must have returned.
 func (e *Edge) Close() error { return e.db.Close() }

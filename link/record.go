@@ -16,6 +16,7 @@ type Kind string
 const (
 	KindHeader Kind = "header"
 	KindLink   Kind = "link"
+	KindReport Kind = "report" // in the click log
 )
 
 const (

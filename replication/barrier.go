@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -24,10 +25,10 @@ type freeEnder interface{ EndNow() int64 }
 // Barrier returns once everything acknowledged in a partition before the call is applied here.
 // After an error the store may lack it, so absence proves nothing.
 func (f *Follower) Barrier(ctx context.Context, partition int) error {
-	if err := f.CheckReady(); err != nil {
-		return err
-	}
 	l := f.layout.Load()
+	if l == nil || !l.partitions[partition].followed.Load() || !l.partitions[partition].at().CaughtUp {
+		return cmp.Or(f.CheckReady(), errNotHeld)
+	}
 	return f.barrier(ctx, l.partitions[partition:partition+1], f.config.BarrierTimeout)
 }
 
@@ -36,7 +37,7 @@ func (f *Follower) BarrierAll(ctx context.Context) error {
 	if err := f.CheckReady(); err != nil {
 		return err
 	}
-	return f.barrier(ctx, f.layout.Load().partitions, f.config.BarrierTimeout)
+	return f.barrier(ctx, f.layout.Load().followed(), f.config.BarrierTimeout)
 }
 
 // Freshen is a barrier for callers that go on either way. It leaves out the partitions that are
@@ -46,7 +47,7 @@ func (f *Follower) Freshen(ctx context.Context, limit time.Duration) {
 		return
 	}
 	var up []*partition
-	for _, p := range f.layout.Load().partitions {
+	for _, p := range f.layout.Load().followed() {
 		if p.failing(0) == nil {
 			up = append(up, p)
 		}

@@ -23,6 +23,7 @@ type Batch struct {
 	follower *Follower
 	at       position
 	sync     bool
+	forget   bool // the position is removed, with the partition
 }
 
 // CountLinks notes a change in the number of links that are stored and not deleted.
@@ -36,6 +37,9 @@ func (b *Batch) Commit() error {
 	value, _ := json.Marshal(b.at)
 	if err := b.KV.Set(positionKey(b.Partition), value, nil); err != nil {
 		return err
+	}
+	if b.forget {
+		_ = b.KV.Delete(positionKey(b.Partition), nil)
 	}
 	if err := b.KV.Commit(&pebble.WriteOptions{Sync: b.sync}); err != nil {
 		return fmt.Errorf("commit to the store: %w", err)
@@ -52,7 +56,7 @@ func (f *Follower) newBatch(partition int, at position) *Batch {
 
 // apply commits entries to the store and returns the position after them.
 func (f *Follower) apply(l *layout, partition int, at position, entries []logs.Entry) (position, error) {
-	if len(entries) == 0 {
+	if at.edited = false; len(entries) == 0 {
 		return at, nil
 	}
 	if len(entries) > 256 { // a small batch must not queue behind a partition that is catching up
@@ -73,12 +77,13 @@ func (f *Follower) apply(l *layout, partition int, at position, entries []logs.E
 			b.at.Skipped++
 		case r.Kind == link.KindHeader:
 			b.at.Sealed = b.at.Sealed || r.Name == link.SealName
-		default:
+		case r.Kind != link.KindLink || !at.Bare:
 			b.Records = append(b.Records, r)
-			// A crash that loses a create only delays it, but one that loses an edit would turn a link back.
-			b.sync = b.sync || at.CaughtUp && (r.Version > 1 || r.Kind != link.KindLink)
+			b.at.edited = b.at.edited || r.Version > 1 || r.Kind != link.KindLink
 		}
 	}
+	// A crash that loses a create only delays it, but one that loses an edit would turn a link back.
+	b.sync = b.at.edited && (at.CaughtUp || at.Settled) && !f.config.Lazy
 	if err := f.config.Apply(b); err != nil {
 		return at, err
 	}

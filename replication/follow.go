@@ -24,7 +24,7 @@ var (
 // follow applies one partition until ctx ends or the node diverges.
 func (f *Follower) follow(ctx context.Context, l *layout, p *partition) {
 	var pause backoff
-	for {
+	for p.followed.Load() {
 		err := f.step(ctx, l, p)
 		switch {
 		case ctx.Err() != nil:
@@ -62,6 +62,9 @@ func (f *Follower) diverge(l *layout, cause error) {
 
 // step fetches and applies one page.
 func (f *Follower) step(ctx context.Context, l *layout, p *partition) error {
+	if p.released.Load() {
+		return f.drop(p)
+	}
 	at, wait := p.at(), pollWait
 	if p.verifiedAt.Load() == nil {
 		if err := f.verify(ctx, l, p); err != nil {
@@ -97,6 +100,12 @@ func (f *Follower) step(ctx context.Context, l *layout, p *partition) error {
 		defer f.noteIfReady(l)
 	}
 	p.advance(at, page.End, asked)
+	if at.edited {
+		select {
+		case f.changed <- struct{}{}:
+		default:
+		}
+	}
 	return nil
 }
 
@@ -181,6 +190,6 @@ func (f *Follower) finishCatchingUp(ctx context.Context, l *layout, number int, 
 	}
 	batch := f.newBatch(number, at)
 	defer batch.KV.Close()
-	batch.at.CaughtUp, batch.sync = true, true
+	batch.at.CaughtUp, batch.at.Settled, batch.sync = true, number == 0, true
 	return batch.at, batch.Commit()
 }

@@ -24,6 +24,10 @@ type FollowerConfig struct {
 	// Apply stages a batch's records under the version rule, and commits the batch. Different
 	// partitions are applied concurrently.
 	Apply func(*Batch) error
+	// Share is nil for a store of all links.
+	Share *Share
+	// Lazy is set for a store that may go back a moment after a crash. No commit waits for a sync.
+	Lazy bool
 	// Writes is set on a node that appends. If its store is empty it initialises a new log,
 	// and it watches the log's settings.
 	Writes bool
@@ -45,6 +49,7 @@ type Follower struct {
 	applying chan struct{}          // bounds the memory of batches in progress
 	checked  chan struct{}          // closed after the first attempt to check the log's settings
 	records  sync.Pool              // of *[]link.Record
+	changed  chan struct{}          // holds a token after an edit, a delete or a setting was applied
 	unsynced atomic.Bool
 	waiters  atomic.Int64
 	barriers barrierCounts
@@ -66,7 +71,7 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 	}
 	f := &Follower{
 		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
-		applying: make(chan struct{}, 2), checked: make(chan struct{}),
+		applying: make(chan struct{}, 2), checked: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	f.records.New = func() any { return new([]link.Record) }
 	if config.Writes {
@@ -84,10 +89,11 @@ func (f *Follower) adopt(id identity) error {
 	l := &layout{identity: id}
 	for number := range id.Partitions {
 		var at position
-		if _, err := f.config.DB.GetJSON(positionKey(number), &at); err != nil {
+		stored, err := f.config.DB.GetJSON(positionKey(number), &at)
+		if err != nil {
 			return err
 		}
-		l.partitions = append(l.partitions, newPartition(number, at))
+		l.partitions = append(l.partitions, f.plan(number, id.Partitions, at, stored))
 	}
 	f.layout.Store(l)
 	f.noteIfReady(l)
@@ -96,7 +102,7 @@ func (f *Follower) adopt(id identity) error {
 
 func (f *Follower) noteIfReady(l *layout) {
 	for _, p := range l.partitions {
-		if !p.at().CaughtUp {
+		if (p.wanted || p.number == 0) && !p.at().CaughtUp {
 			return
 		}
 	}
@@ -127,7 +133,7 @@ func (f *Follower) Run(ctx context.Context) {
 	if f.config.Writes {
 		wg.Go(func() { f.watchSettings(ctx) })
 	}
-	for _, p := range l.partitions {
+	for _, p := range l.followed() {
 		wg.Go(func() { f.follow(ctx, l, p) })
 	}
 	wg.Wait()

@@ -29,7 +29,8 @@ func markOf(entry logs.Entry) mark { return mark{entry.Offset, xxhash.Sum64(entr
 // identity is the log that a store belongs to.
 type identity struct {
 	link.Header
-	At mark `json:"at"`
+	At     mark   `json:"at"`
+	Secret string `json:"secret"` // see Key
 }
 
 // readIdentity finds the first header record in partition 0.
@@ -56,7 +57,7 @@ func identityOf(log Log, entry logs.Entry, r link.Record) (identity, error) {
 		return identity{}, fmt.Errorf("%s holds records but does not start with a header; if it was deleted and re-created, "+
 			"delete it again and restore it with `stride log copy`", log)
 	}
-	id := identity{At: markOf(entry)}
+	id := identity{At: markOf(entry), Secret: r.WriteID}
 	if err := r.Read(&id.Header); err != nil {
 		return id, fmt.Errorf("read the header of %s: %w", log, err)
 	}

@@ -12,10 +12,13 @@ import (
 //
 //	$log                identity
 //	$p partition (2 BE) position
-const identityKey = "$log"
+const (
+	identityKey    = "$log"
+	positionPrefix = "$p"
+)
 
 func positionKey(partition int) []byte {
-	return binary.BigEndian.AppendUint16([]byte("$p"), uint16(partition))
+	return binary.BigEndian.AppendUint16([]byte(positionPrefix), uint16(partition))
 }
 
 // position is how far a store has followed one partition. It is committed with the data that it describes.
@@ -24,18 +27,27 @@ type position struct {
 	Last mark  `json:"last"` // the entry before Next
 	// CaughtUp is set for good once the partition's end was reached.
 	CaughtUp bool `json:"caught_up,omitempty"`
+	// Bare is set in partition 0 while only its settings are kept. Settled is its CaughtUp for the
+	// settings, and outlives reading it again for its links.
+	Bare    bool `json:"bare,omitempty"`
+	Settled bool `json:"settled,omitempty"`
 	// Sealed is set in partition 0 once the record that ends a copy was seen.
 	Sealed bool `json:"sealed,omitempty"`
 
 	Links   int64 `json:"links,omitempty"`
 	Skipped int64 `json:"skipped,omitempty"`
 	Ignored int64 `json:"ignored,omitempty"`
+
+	edited bool // the last page held more than new links
 }
 
 // partition is the live state of one partition. Its own goroutine advances it; anyone may watch.
 type partition struct {
-	number     int
-	verifiedAt atomic.Pointer[time.Time] // nil when the position must be checked before it is used
+	number             int
+	wanted             bool // its links belong to this node's share
+	followed, released atomic.Bool
+	holds, settled     atomic.Bool               // from the position, for readers that cannot take the lock
+	verifiedAt         atomic.Pointer[time.Time] // nil when the position must be checked before it is used
 
 	mu       sync.Mutex
 	position position
@@ -47,7 +59,15 @@ type partition struct {
 }
 
 func newPartition(number int, at position) *partition {
-	return &partition{number: number, position: at, end: at.Next, changed: make(chan struct{})}
+	p := &partition{number: number, end: at.Next, changed: make(chan struct{})}
+	p.moveTo(at)
+	return p
+}
+
+func (p *partition) moveTo(at position) {
+	p.position = at
+	p.holds.Store(at.CaughtUp && !at.Bare)
+	p.settled.Store(at.Settled)
 }
 
 func (p *partition) at() position {
@@ -60,7 +80,8 @@ func (p *partition) at() position {
 func (p *partition) advance(to position, end int64, asked time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.position, p.end = to, max(end, to.Next)
+	p.moveTo(to)
+	p.end = max(end, to.Next)
 	if !permanent(p.failure) {
 		p.failure = nil
 		if to.Next >= end && to.CaughtUp {

@@ -70,7 +70,7 @@ func (p *problems) noteFailure(err error) {
 }
 
 func (p *problems) noteRecovery(l *layout) {
-	for _, partition := range l.partitions {
+	for _, partition := range l.followed() {
 		if partition.failing(0) != nil {
 			return
 		}

@@ -44,7 +44,7 @@ func (f *Follower) Status() Status {
 		return s
 	}
 	s.LogID = l.ID
-	for _, p := range l.partitions {
+	for _, p := range l.followed() {
 		p.mu.Lock()
 		at, end := p.position, p.end
 		p.mu.Unlock()
@@ -70,7 +70,7 @@ func (f *Follower) Staleness() (age time.Duration) {
 	if l == nil {
 		return never
 	}
-	for _, p := range l.partitions {
+	for _, p := range l.followed() {
 		age = max(age, p.staleness())
 	}
 	return age
@@ -94,7 +94,7 @@ func (f *Follower) currentProblems() []string {
 	}
 	add(f.problems.get(aboutDivergence))
 	if l := f.layout.Load(); l != nil {
-		for _, p := range l.partitions {
+		for _, p := range l.followed() {
 			add(p.failing(0))
 		}
 	}

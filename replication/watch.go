@@ -39,7 +39,7 @@ func (f *Follower) watchLog(ctx context.Context, l *layout) {
 			return
 		}
 		var wg sync.WaitGroup
-		for _, p := range l.partitions {
+		for _, p := range l.followed() {
 			if p.verifiedAt.Load() == nil { // its own goroutine is about to
 				continue
 			}

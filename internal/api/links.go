@@ -26,6 +26,8 @@ type Link struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	UpdatedBy string    `json:"updated_by"`
 	Unlisted  bool      `json:"unlisted,omitempty"`
+
+	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write with wait."`
 }
 
 // NewLink asks for a link.
@@ -52,7 +54,8 @@ type Batch struct {
 
 // BatchResults answers a Batch, in order.
 type BatchResults struct {
-	Results []BatchResult `json:"results" nullable:"false"`
+	Results     []BatchResult `json:"results" nullable:"false"`
+	Propagation *Propagation  `json:"propagation,omitempty" doc:"Only with wait."`
 }
 
 // BatchResult is what a single create would have answered.

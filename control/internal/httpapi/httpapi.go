@@ -32,6 +32,7 @@ func New(svc *service.Service, version string) http.Handler {
 	s.api.UseMiddleware(s.authenticate)
 	s.registerLinks()
 	s.registerBackup()
+	s.registerNodes()
 	mux.Handle("/", noRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

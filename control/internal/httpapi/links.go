@@ -25,7 +25,7 @@ func (s *server) registerLinks() {
 	handle(s, route{id: "list-links", method: http.MethodGet, path: "/links", tag: tag, summary: "List links, or find those of a URL"}, s.list)
 	handle(s, route{id: "get-link", method: http.MethodGet, path: "/links/{code}", tag: tag, summary: "Read a link"}, s.get)
 	handle(s, route{id: "edit-link", method: http.MethodPatch, path: "/links/{code}", tag: tag, summary: "Change a link"}, s.edit)
-	handle(s, route{id: "delete-link", method: http.MethodDelete, path: "/links/{code}", tag: tag, summary: "Delete or erase a link"}, s.delete)
+	documentRemoval(handle(s, route{id: "delete-link", method: http.MethodDelete, path: "/links/{code}", tag: tag, summary: "Delete or erase a link"}, s.delete))
 	handle(s, route{id: "get-history", method: http.MethodGet, path: "/links/{code}/history", tag: tag, summary: "Read a link's versions"}, s.history)
 }
 
@@ -40,6 +40,7 @@ func createStatus(result *service.Result) int {
 }
 
 type createInput struct {
+	WaitParam
 	Domain string `query:"domain" doc:"The same as domain in the body."`
 	Body   api.NewLink
 }
@@ -52,10 +53,15 @@ func (s *server) create(ctx context.Context, caller service.Caller, in *createIn
 	if result.Problem != nil {
 		return nil, result.Problem
 	}
-	return s.linkOutput(createStatus(result), &result.Entry, false), nil
+	return s.written(ctx, createStatus(result), &result.Entry, in.WaitParam), nil
 }
 
-func (s *server) createBatch(ctx context.Context, caller service.Caller, in *body[api.Batch]) (*body[api.BatchResults], error) {
+type batchInput struct {
+	WaitParam
+	Body api.Batch
+}
+
+func (s *server) createBatch(ctx context.Context, caller service.Caller, in *batchInput) (*body[api.BatchResults], error) {
 	if in.Body.Links == nil {
 		return nil, api.NewProblem(api.Invalid, `the body needs "links", an array`)
 	}
@@ -64,14 +70,15 @@ func (s *server) createBatch(ctx context.Context, caller service.Caller, in *bod
 	}
 	results := s.service.Create(ctx, caller, in.Body.Links)
 	answers, links := make([]api.BatchResult, len(results)), make([]api.Link, len(results))
+	var codes []string
 	for i := range results {
 		answers[i] = api.BatchResult{Status: createStatus(&results[i]), Error: results[i].Problem}
 		if results[i].Problem == nil {
 			links[i] = s.show(&results[i].Entry)
-			answers[i].Link = &links[i]
+			answers[i].Link, codes = &links[i], append(codes, links[i].Code)
 		}
 	}
-	return &body[api.BatchResults]{api.BatchResults{Results: answers}}, nil
+	return &body[api.BatchResults]{api.BatchResults{Results: answers, Propagation: s.awaitEdges(ctx, in.WaitParam, codes...)}}, nil
 }
 
 type listInput struct{ api.Filter }
@@ -114,7 +121,7 @@ func (s *server) edit(ctx context.Context, caller service.Caller, in *editInput)
 	if err != nil {
 		return nil, err
 	}
-	return s.linkOutput(http.StatusOK, &e, false), nil
+	return s.written(ctx, http.StatusOK, &e, in.WaitParam), nil
 }
 
 type deleteInput struct {
@@ -123,8 +130,12 @@ type deleteInput struct {
 	Reason string `query:"reason" maxLength:"500" doc:"Kept in the link's history."`
 }
 
-func (s *server) delete(ctx context.Context, caller service.Caller, in *deleteInput) (*struct{}, error) {
-	return nil, s.service.Delete(ctx, caller, in.revision(in.Reason), in.Erase)
+func (s *server) delete(ctx context.Context, caller service.Caller, in *deleteInput) (*removalOutput, error) {
+	e, err := s.service.Delete(ctx, caller, in.revision(in.Reason), in.Erase)
+	if err != nil {
+		return nil, err
+	}
+	return removal(s.awaitEdges(ctx, in.WaitParam, e.Code)), nil
 }
 
 type historyInput struct {

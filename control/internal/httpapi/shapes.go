@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,7 @@ func (p *LinkParams) ref() service.Ref { return service.Ref{Domain: p.Domain, Co
 // ChangeParams name a link and the versions of it that may be replaced.
 type ChangeParams struct {
 	LinkParams
+	WaitParam
 	IfMatch string `header:"If-Match" doc:"The ETag, which is the version in quotes, that the link must still have."`
 }
 
@@ -63,6 +65,12 @@ type linkOutput struct {
 
 func (s *server) linkOutput(status int, e *index.Entry, stale service.Stale) *linkOutput {
 	return &linkOutput{Status: status, ETag: `"` + strconv.FormatUint(e.Version, 10) + `"`, Stale: staleHeader(stale), Body: s.show(e)}
+}
+
+func (s *server) written(ctx context.Context, status int, e *index.Entry, wait WaitParam) *linkOutput {
+	out := s.linkOutput(status, e, false)
+	out.Body.Propagation = s.awaitEdges(ctx, wait, e.Code)
+	return out
 }
 
 func (s *server) show(e *index.Entry) api.Link {

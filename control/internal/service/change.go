@@ -37,8 +37,8 @@ func (s *Service) Edit(ctx context.Context, caller Caller, revision Revision, pa
 
 // Delete turns a link into a tombstone. With erase, its content and history are purged as well.
 // Repeating it changes nothing.
-func (s *Service) Delete(ctx context.Context, caller Caller, revision Revision, erase bool) error {
-	_, err := s.revise(ctx, caller, revision, func(e *index.Entry) error {
+func (s *Service) Delete(ctx context.Context, caller Caller, revision Revision, erase bool) (index.Entry, error) {
+	return s.revise(ctx, caller, revision, func(e *index.Entry) error {
 		switch {
 		case erase:
 			if !e.Erased {
@@ -51,7 +51,6 @@ func (s *Service) Delete(ctx context.Context, caller Caller, revision Revision, 
 		}
 		return nil
 	})
-	return err
 }
 
 // revise writes the next version of a link. When it loses a race it reads the winner and tries again.

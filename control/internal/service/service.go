@@ -27,6 +27,7 @@ type Config struct {
 	Index    *index.Index
 	Follower *replication.Follower
 	Writer   *replication.Writer
+	Reports  Reports
 	Counter  link.Counter
 	// BaseURL is the start of short URLs on the default domain, with no final slash.
 	BaseURL string

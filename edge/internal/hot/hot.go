@@ -70,6 +70,9 @@ func (t *Tier) Set(key, value []byte) {
 // Drop removes an entry.
 func (t *Tier) Drop(key []byte) { t.cache.Del(key) }
 
+// Clear removes all entries.
+func (t *Tier) Clear() { t.cache.Clear() }
+
 // Hits and Misses count lookups.
 func (t *Tier) Hits() int64   { return t.cache.HitCount() }
 func (t *Tier) Misses() int64 { return t.cache.MissCount() }

@@ -2,25 +2,38 @@
 package redirect
 
 import (
-	"context"
+	"bytes"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
+	"stride/internal/proxies"
 	"stride/link"
 	"stride/replication"
 )
 
+// Config describes a Handler.
+type Config struct {
+	Store    *store.Store
+	Follower *replication.Follower
+	Fleet    *shard.Fleet
+	Proxies  proxies.Trusted
+	Logger   *slog.Logger
+}
+
 // Handler serves the public port.
 type Handler struct {
-	store    *store.Store
-	follower *replication.Follower
-	logger   *slog.Logger
-	visits   sync.Pool
-	counts   counts
+	Config
+	// TooStale, while set, turns every visit to a code away.
+	TooStale atomic.Bool
+
+	visits sync.Pool
+	counts counts
 }
 
 // visit is the memory that one request works in.
@@ -30,53 +43,60 @@ type visit struct {
 }
 
 // New returns a Handler.
-func New(links *store.Store, follower *replication.Follower, logger *slog.Logger) *Handler {
-	return &Handler{
-		store: links, follower: follower, logger: logger,
-		visits: sync.Pool{New: func() any { return new(visit) }}, counts: newCounts(),
-	}
+func New(config Config) *Handler {
+	return &Handler{Config: config, visits: sync.Pool{New: func() any { return new(visit) }}, counts: newCounts()}
 }
 
 // Serve answers one request. For a plain link in the hot tier it allocates nothing.
-func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
+func (h *Handler) Serve(ctx *fasthttp.RequestCtx) { h.serve(ctx) }
+
+func (h *Handler) serve(ctx *fasthttp.RequestCtx) (fromVisitor bool) {
 	defer h.survive(ctx)
 	v := h.visits.Get().(*visit)
+	defer h.visits.Put(v)
+	// The original path: fasthttp's own is decoded and normalised, so /x/../a would be /a.
+	path := ctx.URI().PathOriginal()
+	if bytes.HasPrefix(path, []byte(shard.Prefix)) && h.Fleet.Serve(ctx, forPeer{h, &v.scratch}) {
+		return false
+	}
 	if v.served++; v.served%sampleEvery == 0 {
 		began := time.Now()
-		h.answer(ctx, v)
+		h.answer(ctx, v, path)
 		h.counts.latency.Observe(time.Since(began).Seconds())
 	} else {
-		h.answer(ctx, v)
+		h.answer(ctx, v, path)
 	}
-	h.visits.Put(v)
 	h.counts.count(ctx.Response.StatusCode())
+	return true
 }
 
 // survive keeps a bug in one request from ending the process; fasthttp recovers nothing.
 func (h *Handler) survive(ctx *fasthttp.RequestCtx) {
 	if cause := recover(); cause != nil {
-		h.logger.Error("a request failed; please report this", "panic", cause)
+		h.Logger.Error("a request failed; please report this", "panic", cause)
 		ctx.Response.Reset()
 		showPage(ctx, fasthttp.StatusServiceUnavailable)
 	}
 }
 
-func (h *Handler) answer(ctx *fasthttp.RequestCtx, v *visit) {
+func (h *Handler) answer(ctx *fasthttp.RequestCtx, v *visit, path []byte) {
 	if !ctx.IsGet() && !ctx.IsHead() {
 		showPage(ctx, fasthttp.StatusMethodNotAllowed)
 		return
 	}
-	// The original path: fasthttp's own is decoded and normalised, so /x/../a would be /a.
-	path := ctx.URI().PathOriginal()
 	code, _, ok := link.SplitVisit(path)
 	if !ok {
 		showNonCode(ctx, path)
 		return
 	}
-	value, found := h.store.Hot(&v.scratch, code)
+	if h.TooStale.Load() {
+		showPage(ctx, fasthttp.StatusServiceUnavailable)
+		return
+	}
+	value, found := h.Store.Hot(&v.scratch, code)
 	if !found {
 		var status int
-		if value, status = h.find(v, code); status != 0 {
+		if value, status = h.find(&v.scratch, code, code); status != fasthttp.StatusOK {
 			showPage(ctx, status)
 			return
 		}
@@ -89,30 +109,6 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, v *visit) {
 	default:
 		h.answerWhole(ctx, payload)
 	}
-}
-
-// find looks on disk and, before it calls a code unknown, in the log. Without a value it returns
-// the status to answer with.
-func (h *Handler) find(v *visit, code []byte) (store.Value, int) {
-	if !h.follower.IsReady() { // what the store holds may be long superseded
-		return nil, fasthttp.StatusServiceUnavailable
-	}
-	partition := link.Partition(code, h.follower.Partitions())
-	value, found, err := h.store.Load(&v.scratch, partition, code)
-	if !found && err == nil {
-		// Not the request's context, which ends when draining begins.
-		unconfirmed := h.follower.Barrier(context.Background(), partition)
-		if value, found, err = h.store.Load(&v.scratch, partition, code); err == nil {
-			err = unconfirmed
-		}
-	}
-	switch {
-	case found:
-		return value, 0
-	case err != nil:
-		return nil, fasthttp.StatusServiceUnavailable
-	}
-	return nil, fasthttp.StatusNotFound
 }
 
 // answerWhole answers from a link's full record.

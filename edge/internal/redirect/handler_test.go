@@ -9,6 +9,7 @@ import (
 
 	"stride/edge/internal/edgetest"
 	"stride/edge/internal/hot"
+	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
 	"stride/link"
 )
@@ -20,7 +21,7 @@ func open(t testing.TB) (*edgetest.Rig, *Handler) {
 	links := store.New(rig.DB, hot.New(8<<20, time.Hour, new(hot.Clock)))
 	rig.Follow(links.Apply)
 	rig.Append("abc", 1, &link.Link{URL: target})
-	return rig, New(links, rig.Follower, rig.Logger)
+	return rig, New(Config{Store: links, Follower: rig.Follower, Fleet: shard.NewFleet(shard.Map{Shards: 1}, rig.Follower, time.Second, rig.Logger), Logger: rig.Logger})
 }
 
 func request(method, uri string) *fasthttp.RequestCtx {
@@ -37,7 +38,7 @@ func TestAnswers(t *testing.T) {
 	rig.AppendRaw([]byte(`{"format":99,"kind":"link","name":"new","version":1,"write_id":"w","body":{"url":"https://example.com/"}}`))
 	for call, want := range map[string]int{
 		"GET /abc": 302, "HEAD /abc": 302, "GET /abc?x=1": 302, "GET /abc).": 302, "GET /abc/": 302,
-		"GET /Abc": 404, "GET /x/../abc": 404, "GET /": 404, "GET /%3Cb%3E": 404, "GET /gone": 410, "GET /new": 503, "DELETE /abc": 405,
+		"GET /Abc": 404, "GET /x/../abc": 404, "GET /": 404, "GET /%3Cb%3E": 404, "GET /.stride/1/link?name=abc": 404, "GET /gone": 410, "GET /new": 503, "DELETE /abc": 405,
 	} {
 		method, uri, _ := strings.Cut(call, " ")
 		ctx := request(method, uri)

@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -33,6 +34,7 @@ type Config struct {
 	// Refuse answers a request that could not be read.
 	Refuse func(*fasthttp.RequestCtx, error)
 	Limits Limits
+	TLS    *tls.Config // nil for plain HTTP
 	Logger *slog.Logger
 
 	portable bool // in tests: take the path of systems other than Linux
@@ -65,9 +67,13 @@ func New(tcp *net.TCPListener, config Config) (*Server, error) {
 	}}
 	if config.portable {
 		s.listenPortably(tcp, config)
-		return s, nil
+	} else if err := s.listen(tcp, config); err != nil {
+		return nil, err
 	}
-	return s, s.listen(tcp, config)
+	if config.TLS != nil {
+		s.listener = tls.NewListener(s.listener, config.TLS)
+	}
+	return s, nil
 }
 
 // Serve serves until ctx ends, and then drains for at most patience. After an error, requests

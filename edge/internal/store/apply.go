@@ -1,6 +1,9 @@
 package store
 
 import (
+	"context"
+
+	"stride/internal/kv"
 	"stride/internal/ledger"
 	"stride/link"
 	"stride/replication"
@@ -95,4 +98,24 @@ func (s *Store) stageSettings(b *replication.Batch) error {
 		}
 	}
 	return nil
+}
+
+// Drop removes the links of a batch's partition.
+func (s *Store) Drop(b *replication.Batch) error {
+	prefix := partitionPrefix(nil, b.Partition)
+	if err := b.KV.DeleteRange(prefix, kv.PrefixEnd(prefix), nil); err != nil {
+		return err
+	}
+	for i := range stripes {
+		s.fences[i].Lock()
+	}
+	err := b.Commit()
+	s.hot.Clear() // no change would ever reach its entries again
+	for i := range stripes {
+		s.fences[i].Unlock()
+	}
+	if err != nil {
+		return err
+	}
+	return s.db.Compact(context.Background(), prefix, kv.PrefixEnd(prefix), false) // gives the disk back now
 }

@@ -30,7 +30,11 @@ const (
 type Value []byte
 
 func appendKey[T string | []byte](key []byte, partition int, name T) []byte {
-	return kv.AppendName(binary.BigEndian.AppendUint16(append(key, 'l'), uint16(partition)), name)
+	return kv.AppendName(partitionPrefix(key, partition), name)
+}
+
+func partitionPrefix(key []byte, partition int) []byte {
+	return binary.BigEndian.AppendUint16(append(key, 'l'), uint16(partition))
 }
 
 func appendValue(value []byte, r *link.Record) Value {

@@ -41,6 +41,16 @@ type Config struct {
 	OnRequest func(op string)
 }
 
+// ForClicks returns the configuration of the click log that goes with a link topic. It has one
+// partition. An empty topic means the default name.
+func (c Config) ForClicks(topic string) Config {
+	if topic == "" {
+		topic = c.Topic + ".clicks"
+	}
+	c.Topic, c.Partitions, c.OnRequest = topic, 1, nil
+	return c
+}
+
 // Log implements logs.Log.
 type Log struct {
 	config    Config

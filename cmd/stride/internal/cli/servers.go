@@ -13,6 +13,7 @@ import (
 	"stride/cmd/stride/internal/daemon"
 	"stride/control"
 	"stride/edge"
+	"stride/internal/certs"
 	"stride/link"
 	"stride/replication"
 )
@@ -40,6 +41,7 @@ Give each of N controls its own --issuer from 0 to N-1, and all of them the same
 	cmd.Example = "  STRIDE_ADMIN_KEY=... stride control --kafka-brokers kafka1:9092,kafka2:9092 --issuer 0 --issuers 2"
 	controlFlags(cmd.Flags(), config)
 	config.Kafka = kafkaFlags(cmd.Flags())
+	clickTopicFlag(cmd.Flags(), &config.ClickTopic)
 	topicFlags(cmd.Flags(), config.Kafka)
 	return cmd
 }
@@ -50,7 +52,13 @@ func edgeCommand(version string) *cobra.Command {
 	cmd.Long = "Run an edge. It copies the links from Kafka into its data directory, and redirects visitors from there."
 	cmd.Example = "  stride edge --kafka-brokers kafka1:9092,kafka2:9092 --listen :80"
 	edgeFlags(cmd.Flags(), config)
-	config.Kafka = kafkaFlags(cmd.Flags())
+	flags := cmd.Flags()
+	config.Kafka = kafkaFlags(flags)
+	clickTopicFlag(flags, &config.ClickTopic)
+	flags.IntVar(&config.Edge.Shard, "shard", 0, "this edge's shard, a `number` from 0")
+	flags.IntVar(&config.Edge.Shards, "shards", 1, "`count` of shards; best a divisor of the partition count")
+	flags.StringSliceVar(&config.Edge.Peers, "peers", nil, "public ports of other `edges`, as in 0=http://a:8080,1=http://b:8080,1=http://c:8080")
+	flags.StringVar(&config.BootstrapFrom, "bootstrap-from", "", "with no store yet, start from a snapshot: a file, or the `URL` of an edge's ops port")
 	return cmd
 }
 
@@ -73,6 +81,11 @@ func serverCommand(version string) (*cobra.Command, *daemon.Config) {
 	flags.StringVar(&config.DataDir, "data-dir", defaultDataDir, "`directory` for this node's data")
 	flags.StringVar(&config.OpsListen, "ops-listen", "127.0.0.1:8082", "`address` for /healthz, /readyz, /metrics and /status")
 	sizeFlag(flags, &config.StoreCacheSize, "store-cache-size", 128<<20, "memory for each store's block cache and write buffers")
+	flags.StringVar(&config.NodeName, "node-name", "", "`name` in the list of nodes, different on each (default: host and port)")
+	flags.StringVar(&config.Region, "region", "", "`name` of the place where this node runs")
+	flags.StringSliceVar(&config.TrustedProxies, "trusted-proxies", nil, "addresses and `ranges` whose X-Forwarded-For is believed")
+	flags.StringVar(&config.AccessLog, "access-log", "", "append a line for each request, with the client's address, to this `file`; - for standard output")
+	flags.DurationVar(&config.DrainDelay, "drain-delay", 0, "after SIGTERM, how long to go on serving while /readyz fails")
 	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&format, "log-format", "text", "text or json")
 	return cmd, config
@@ -82,6 +95,7 @@ func controlFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	c := &control.Config{}
 	config.Control = c
 	flags.StringVar(&config.AdminListen, "admin-listen", "127.0.0.1:8081", "`address` for the admin API")
+	tlsFlags(flags, &config.AdminTLS, "admin-tls", "admin")
 	flags.StringVar(&c.BaseURL, "base-url", "http://localhost:8080", "`URL` that short URLs start with")
 	secretFlag(flags, &c.RootKey, "admin-key", "the root API `key`")
 	flags.Uint64Var(&c.Issuer, "issuer", 0, "this control's `number`, from 0; it issues that, then every --issuers-th")
@@ -90,13 +104,24 @@ func controlFlags(flags *pflag.FlagSet, config *daemon.Config) {
 }
 
 func edgeFlags(flags *pflag.FlagSet, config *daemon.Config) {
-	e := &edge.Config{}
+	e := &edge.Config{Shards: 1}
 	config.Edge = e
 	flags.StringVar(&config.Listen, "listen", ":8080", "`address` for visitors")
+	tlsFlags(flags, &config.TLS, "tls", "public")
+	flags.DurationVar(&e.MaxStaleness, "max-staleness", 0, "answer 503 after being out of touch with the log this long (default: keep redirecting)")
 	sizeFlag(flags, &e.CacheSize, "cache-size", 256<<20, "memory for the hot tier")
 	flags.DurationVar(&e.CacheTTL, "cache-ttl", time.Hour, "how long a link stays in the hot tier after its last visit")
 	flags.DurationVar(&e.BarrierTimeout, "barrier-timeout", 2*time.Second, "how long a visit to an unknown code waits for the log before it gets 503")
 	flags.IntVar(&e.MaxConnections, "max-connections", 16384, "most open connections of visitors; each takes up to 48 KiB")
+}
+
+func tlsFlags(flags *pflag.FlagSet, files *certs.Files, prefix, port string) {
+	flags.StringVar(&files.Cert, prefix+"-cert", "", "serve TLS on the "+port+" port with this PEM certificate `file`, re-read when it changes")
+	flags.StringVar(&files.Key, prefix+"-key", "", "the PEM `file` with that certificate's private key")
+}
+
+func clickTopicFlag(flags *pflag.FlagSet, topic *string) {
+	flags.StringVar(topic, "kafka-click-topic", "", "`topic` that nodes report to (default: --kafka-topic plus .clicks)")
 }
 
 func kafkaFlags(flags *pflag.FlagSet) *replication.KafkaConfig {

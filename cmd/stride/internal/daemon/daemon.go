@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"stride/control"
 	"stride/edge"
+	"stride/internal/certs"
 	"stride/replication"
 )
 
@@ -27,11 +30,20 @@ const drainPatience = 20 * time.Second
 type Config struct {
 	DataDir string
 	Kafka   *replication.KafkaConfig
-	Control *control.Config
-	Edge    *edge.Config
+	// ClickTopic is empty for the default name.
+	ClickTopic string
+	Control    *control.Config
+	Edge       *edge.Config
 
 	Listen, AdminListen, OpsListen string
 	StoreCacheSize                 int64
+	NodeName, Region               string
+	BootstrapFrom                  string
+
+	TLS, AdminTLS  certs.Files
+	TrustedProxies []string
+	AccessLog      string
+	DrainDelay     time.Duration
 
 	Version string
 	Logger  *slog.Logger
@@ -48,14 +60,18 @@ type role interface {
 
 type daemon struct {
 	Config
-	metrics  *prometheus.Registry
-	ports    ports
-	log      replication.Log
-	control  *control.Control
-	edge     *edge.Edge
-	roles    []role
-	newKey   bool
-	draining atomic.Bool
+	metrics *prometheus.Registry
+	ports   ports
+	serving
+	log        replication.Log
+	clicks     replication.Log // nil without Kafka
+	control    *control.Control
+	edge       *edge.Edge
+	roles      []role
+	background []func(context.Context) // runs until the ports have drained
+	closers    []io.Closer             // closed last first
+	newKey     bool
+	draining   atomic.Bool
 }
 
 // Run runs the process until ctx ends, and then drains it.
@@ -65,13 +81,13 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer d.ports.close()
-	if err := d.open(); err != nil {
+	if err := d.open(ctx); err != nil {
 		return errors.Join(err, d.close())
 	}
 	following, stopFollowing := context.WithCancel(context.Background())
 	var followers sync.WaitGroup
-	for _, r := range d.roles {
-		followers.Go(func() { r.Run(following) })
+	for _, run := range d.background {
+		followers.Go(func() { run(following) })
 	}
 	err := d.serve(ctx)
 	stopFollowing()
@@ -87,6 +103,14 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (d *daemon) check() error {
+	for flag, text := range map[string]string{"--node-name": d.NodeName, "--region": d.Region} {
+		if len(text) > 128 || strings.Trim(text, ".") != text || strings.ContainsFunc(text, func(r rune) bool { return r == '/' || !unicode.IsPrint(r) }) {
+			return fmt.Errorf("%s may have up to 128 bytes of printable text, with no slash and no dot at either end", flag)
+		}
+	}
+	if d.DrainDelay < 0 {
+		return errors.New("--drain-delay cannot be negative")
+	}
 	if d.Control != nil {
 		if d.Kafka != nil && d.Control.RootKey == "" {
 			return errors.New("a control needs the root API key: set STRIDE_ADMIN_KEY or STRIDE_ADMIN_KEY_FILE, to the same long random value on every control")
@@ -101,74 +125,14 @@ func (d *daemon) check() error {
 	return nil
 }
 
-func (d *daemon) open() (err error) {
-	if d.Kafka != nil {
-		d.Kafka.OnRequest = countRequests(d.metrics)
-		if d.log, err = replication.OpenKafka(*d.Kafka); err != nil {
-			return err
-		}
-	}
-	if err := d.listen(); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(d.DataDir, 0o700); err != nil {
-		return fmt.Errorf("cannot make the data directory; fix its permissions, or choose another --data-dir: %w", err)
-	}
-	if d.Kafka == nil {
-		if d.log, err = replication.OpenLocal(d.DataDir, d.Logger); err != nil {
-			return err
-		}
-	}
-	d.tuneMemory()
-	if err := d.openEdge(); err != nil {
-		return err
-	}
-	return d.openControl()
-}
-
-func (d *daemon) openEdge() (err error) {
-	if d.Edge == nil {
-		return nil
-	}
-	config := *d.Edge
-	config.DataDir, config.Log, config.StoreCacheSize = d.DataDir, d.log, d.StoreCacheSize
-	config.Logger, config.Metrics = d.Logger.With("role", "edge"), d.metrics
-	config.MaxConnections = d.fitConnections(config.MaxConnections)
-	if d.edge, err = edge.Open(config); err == nil {
-		d.roles = append(d.roles, d.edge)
-	}
-	return err
-}
-
-func (d *daemon) openControl() (err error) {
-	if d.Control == nil {
-		return nil
-	}
-	if d.Control.RootKey == "" {
-		if d.Control.RootKey, d.newKey, err = loadOrMakeKey(d.DataDir); err != nil {
-			return err
-		}
-	} else if len(d.Control.RootKey) < 16 {
-		d.Logger.Warn("the root API key is short enough to guess; use 32 random characters or more")
-	}
-	config := *d.Control
-	config.DataDir, config.Log, config.StoreCacheSize = d.DataDir, d.log, d.StoreCacheSize
-	config.Logger, config.Metrics, config.Version = d.Logger.With("role", "control"), d.metrics, d.Version
-	if d.edge != nil {
-		config.AfterChange = d.edge.CatchUp
-	}
-	if d.control, err = control.Open(config); err == nil {
-		d.roles = append(d.roles, d.control)
-	}
-	return err
-}
-
 // serve returns once every port has drained.
 func (d *daemon) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	opsCtx, stopOps := context.WithCancel(context.Background())
 	defer stopOps()
-	group.Go(func() error { return d.serveHTTP(opsCtx, d.ports.ops, d.opsHandler()) })
+	trafficCtx, stopTraffic := context.WithCancel(context.Background())
+	defer stopTraffic()
+	group.Go(func() error { return d.serveHTTP(opsCtx, d.ports.ops, nil, d.opsHandler()) })
 	if d.Kafka == nil {
 		d.awaitLocalLog(ctx)
 	}
@@ -178,15 +142,17 @@ func (d *daemon) serve(ctx context.Context) error {
 		group.Go(func() error { defer traffic.Done(); return port() })
 	}
 	if d.control != nil {
-		serve(func() error { return d.serveHTTP(ctx, d.ports.admin, d.control.Handler()) })
+		serve(func() error { return d.serveHTTP(trafficCtx, d.ports.admin, d.adminTLS, d.logged(d.control.Handler())) })
 	}
 	if d.edge != nil {
-		serve(func() error { return d.edge.Serve(ctx, d.ports.public, drainPatience) })
+		serve(func() error { return d.edge.Serve(trafficCtx, d.ports.public, drainPatience) })
 	}
 	d.greet()
 	<-ctx.Done()
 	d.draining.Store(true)
 	d.Logger.Info("draining")
+	time.Sleep(d.DrainDelay) // load balancers see /readyz fail, and turn away
+	stopTraffic()
 	traffic.Wait()
 	stopOps()
 	return group.Wait()
@@ -204,11 +170,8 @@ func (d *daemon) awaitLocalLog(ctx context.Context) {
 }
 
 func (d *daemon) close() (err error) {
-	for _, r := range d.roles {
-		err = errors.Join(err, r.Close())
-	}
-	if d.log != nil {
-		err = errors.Join(err, d.log.Close())
+	for _, closer := range slices.Backward(d.closers) {
+		err = errors.Join(err, closer.Close())
 	}
 	return err
 }

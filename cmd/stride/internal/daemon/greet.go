@@ -20,7 +20,7 @@ func (d *daemon) greet() {
 	if d.Kafka != nil {
 		return
 	}
-	admin := localURL(d.ports.admin)
+	admin := localURL(d.ports.admin, d.adminTLS != nil)
 	fmt.Fprintf(d.Stdout, "\nStride is running.\n\n  Short links  %s\n  Admin        %s\n", strings.TrimRight(d.Control.BaseURL, "/"), admin)
 	if d.newKey {
 		fmt.Fprintf(d.Stdout, "  API key      %s\n               (shown this once; kept in %s)\n", d.Control.RootKey, KeyPath(d.DataDir))

@@ -50,6 +50,9 @@ func (d *daemon) opsHandler() http.Handler {
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	if d.edge != nil && d.Kafka != nil {
+		d.edge.ServeSnapshots(mux)
+	}
 	return mux
 }
 

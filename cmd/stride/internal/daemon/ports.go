@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -58,7 +59,10 @@ func listen(flag, address string) (*net.TCPListener, error) {
 }
 
 // serveHTTP serves until ctx ends, and then drains.
-func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, secure *tls.Config, handler http.Handler) error {
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 128 << 10, // a lookup of the longest URL, percent-encoded
@@ -82,11 +86,15 @@ func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, handler h
 }
 
 // localURL returns how a port is reached from this machine.
-func localURL(listener *net.TCPListener) string {
+func localURL(listener *net.TCPListener, secure bool) string {
 	address := listener.Addr().(*net.TCPAddr)
 	host := address.IP.String()
 	if address.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
+	scheme := "http://"
+	if secure {
+		scheme = "https://"
+	}
+	return scheme + net.JoinHostPort(host, strconv.Itoa(address.Port))
 }

@@ -1,0 +1,119 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"stride/control"
+	"stride/edge"
+	"stride/link"
+	"stride/replication"
+)
+
+func (d *daemon) open(ctx context.Context) (err error) {
+	if err := d.prepareServing(); err != nil {
+		return err
+	}
+	if err := d.openKafka(); err != nil {
+		return err
+	}
+	if err := d.listen(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(d.DataDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the data directory; fix its permissions, or choose another --data-dir: %w", err)
+	}
+	if d.Kafka == nil {
+		if d.log, err = replication.OpenLocal(d.DataDir, d.Logger); err != nil {
+			return err
+		}
+		d.closers = append(d.closers, d.log)
+	}
+	d.tuneMemory()
+	if err := d.openEdge(ctx); err != nil {
+		return err
+	}
+	return d.openControl()
+}
+
+func (d *daemon) openKafka() (err error) {
+	if d.Kafka == nil {
+		return nil
+	}
+	links, clicks := *d.Kafka, d.Kafka.ForClicks(d.ClickTopic)
+	if links.Topic == clicks.Topic {
+		return errors.New("--kafka-click-topic must differ from --kafka-topic")
+	}
+	links.OnRequest = countRequests(d.metrics)
+	if d.log, err = replication.OpenKafka(links); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.log)
+	if d.clicks, err = replication.OpenKafka(clicks); err == nil {
+		d.closers = append(d.closers, d.clicks)
+	}
+	return err
+}
+
+// node names the process to the fleet. By default that is its host and its main port.
+func (d *daemon) node() link.Report {
+	name, port := d.NodeName, cmp.Or(d.ports.public, d.ports.admin)
+	if name == "" {
+		host, _ := os.Hostname()
+		name = fmt.Sprintf("%s:%d", host, port.Addr().(*net.TCPAddr).Port)
+	}
+	return link.Report{Node: name, Role: d.roleName(), Region: d.Region, Release: d.Version}
+}
+
+func (d *daemon) addRole(r role) {
+	d.roles, d.background, d.closers = append(d.roles, r), append(d.background, r.Run), append(d.closers, r)
+}
+
+func (d *daemon) openEdge(ctx context.Context) (err error) {
+	if d.Edge == nil {
+		return nil
+	}
+	config := *d.Edge
+	config.DataDir, config.Log, config.StoreCacheSize = d.DataDir, d.log, d.StoreCacheSize
+	config.Logger, config.Metrics = d.Logger.With("role", "edge"), d.metrics
+	config.MaxConnections = d.fitConnections(config.MaxConnections)
+	config.Clicks, config.Node = d.clicks, d.node()
+	config.TLS, config.Proxies, config.AccessLog = d.publicTLS, d.proxies, d.accessLog
+	if d.BootstrapFrom != "" {
+		if err := edge.Bootstrap(ctx, config, d.BootstrapFrom); err != nil {
+			return err
+		}
+	}
+	if d.edge, err = edge.Open(config); err == nil {
+		d.addRole(d.edge)
+	}
+	return err
+}
+
+func (d *daemon) openControl() (err error) {
+	if d.Control == nil {
+		return nil
+	}
+	if d.Control.RootKey == "" {
+		if d.Control.RootKey, d.newKey, err = loadOrMakeKey(d.DataDir); err != nil {
+			return err
+		}
+	} else if len(d.Control.RootKey) < 16 {
+		d.Logger.Warn("the root API key is short enough to guess; use 32 random characters or more")
+	}
+	config := *d.Control
+	config.DataDir, config.Log, config.StoreCacheSize = d.DataDir, d.log, d.StoreCacheSize
+	config.Logger, config.Metrics, config.Version = d.Logger.With("role", "control"), d.metrics, d.Version
+	config.Clicks, config.Node = d.clicks, d.node()
+	if d.edge != nil {
+		config.AfterChange, config.LocalEdge = d.edge.CatchUp, d.edge.Report
+	}
+	if d.control, err = control.Open(config); err == nil {
+		d.addRole(d.control)
+	}
+	return err
+}
