@@ -3,6 +3,7 @@ package kv
 import (
 	"errors"
 	"strings"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -48,10 +49,13 @@ func (d disk) OpenDir(name string) (vfs.File, error) {
 
 func (d disk) watch(name string, file vfs.File, err error) (vfs.File, error) {
 	f := &watchedFile{File: file, reports: d.reports, table: strings.HasSuffix(name, ".sst")}
-	if err != nil {
+	switch {
+	case err == nil:
+		return f, nil
+	case f.table || d.reports.opened.Load() || errors.Is(err, syscall.ENOSPC):
 		return nil, f.check(err)
 	}
-	return f, nil
+	return nil, err // Open explains it
 }
 
 type watchedFile struct {

@@ -39,15 +39,14 @@ func (r *reporter) complain(message, cause string) {
 	}
 }
 
-// writeFailed ends the process with one line. It returns if Pebble can cope: while the store is
-// being opened, and with a table, which it writes again.
+// writeFailed ends the process with one line, unless Pebble can cope. It writes a failed table
+// again without end, which an open store can afford, but not one that is being opened.
 func (r *reporter) writeFailed(err error, table bool) {
-	switch {
-	case !r.opened.Load():
-	case errors.Is(err, syscall.ENOSPC):
+	if errors.Is(err, syscall.ENOSPC) {
 		r.logger.Error("the disk is full; free some space and start again: nothing acknowledged is lost", "dir", r.dir)
 		os.Exit(1)
-	case !table:
+	}
+	if !table || !r.opened.Load() {
 		r.Fatalf("%v", err)
 	}
 }
