@@ -34,6 +34,8 @@ func (x *Index) Apply(b *replication.Batch) error {
 		}
 		effective = append(effective, r)
 	}
+	x.unsynced.add(effective, 1)
+	defer x.unsynced.add(effective, -1)
 	if err := x.commitCounters(b.KV, issued, b.Commit); err != nil {
 		return err
 	}

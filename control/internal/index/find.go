@@ -12,12 +12,15 @@ import (
 )
 
 // View is the index at one moment, for the lookups that precede a create. It serves one goroutine.
-type View struct{ prober *kv.Prober }
+type View struct {
+	index  *Index
+	prober *kv.Prober
+}
 
 // View returns a View, which the caller must close.
 func (x *Index) View() (View, error) {
 	prober, err := x.db.NewProber()
-	return View{prober}, err
+	return View{x, prober}, err
 }
 
 // Close releases the view.
@@ -25,7 +28,7 @@ func (v View) Close() { v.prober.Close() }
 
 // Get returns a link's current version.
 func (v View) Get(name string) (Entry, error) {
-	r, err := ledger.Probe(v.prober, link.KindLink, name, false)
+	r, err := v.index.durable(ledger.Probe(v.prober, link.KindLink, name, false))
 	return EntryOf(&r), err
 }
 

@@ -20,8 +20,9 @@ const (
 
 // Index reads and updates a control's store.
 type Index struct {
-	db      *kv.DB
-	winners winners
+	db       *kv.DB
+	winners  winners
+	unsynced unsynced
 
 	mu      sync.Mutex
 	highest map[tally]uint64
@@ -66,7 +67,7 @@ func (x *Index) Source() (*replication.Source, error) { return replication.ReadS
 
 // Get returns a link's current version.
 func (x *Index) Get(name string) (Entry, error) {
-	r, err := ledger.Current(x.db, link.KindLink, name)
+	r, err := x.durable(ledger.Current(x.db, link.KindLink, name))
 	return EntryOf(&r), err
 }
 
@@ -78,7 +79,7 @@ func (x *Index) At(name string, version uint64) (Entry, error) {
 
 // History returns up to limit versions of a link from the given one on, oldest first.
 func (x *Index) History(name string, from uint64, limit int) (versions []Entry, err error) {
-	current, err := ledger.Current(x.db, link.KindLink, name)
+	current, err := x.durable(ledger.Current(x.db, link.KindLink, name))
 	if err != nil || current.Version == 0 {
 		return nil, err
 	}
