@@ -1,0 +1,33 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"stride/edge/internal/hot"
+	"stride/internal/kv"
+	"stride/replication/replicationtest"
+)
+
+func underFaults() replicationtest.Store {
+	return replicationtest.Store{
+		Options: kv.Options{Role: Role, Format: Format},
+		Open: func(db *kv.DB) (replicationtest.Opened, error) {
+			s := New(db, hot.New(4<<20, time.Hour, new(hot.Clock)))
+			read := func(partition int, name string) (_ replicationtest.Version, err error) {
+				var scratch Scratch
+				value, found := s.Hot(&scratch, []byte(name))
+				if !found {
+					value, _, err = s.Load(&scratch, partition, []byte(name))
+				}
+				_, version, target := value.Split()
+				return replicationtest.Version{Number: version, URL: string(target)}, err
+			}
+			return replicationtest.Opened{Apply: s.Apply, Read: read}, nil
+		},
+	}
+}
+
+func TestACrashAtAnyWriteTurnsNothingBack(t *testing.T) { underFaults().SurvivesCrashes(t, 1) }
+
+func TestAFullDiskPausesFollowingButNotHits(t *testing.T) { underFaults().PausesOnAFullDisk(t) }
