@@ -4,6 +4,7 @@
 package replication
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"os"
@@ -22,6 +23,24 @@ type Log = logs.Log
 // KafkaConfig says where a topic is, and how to create it.
 type KafkaConfig = kafkalog.Config
 
+type (
+	// KafkaRole is a kind of node, and so a set of rights.
+	KafkaRole = kafkalog.Role
+	// KafkaOperation is a right on a topic.
+	KafkaOperation = kafkalog.Operation
+	// KafkaTopicPlan is a topic as a control would create it.
+	KafkaTopicPlan = kafkalog.TopicPlan
+	// KafkaFinding is the result of one of AuditKafka's checks.
+	KafkaFinding = kafkalog.Finding
+)
+
+// The roles, and the verdict of a check that failed.
+const (
+	KafkaControl = kafkalog.Control
+	KafkaEdge    = kafkalog.Edge
+	KafkaFailed  = kafkalog.Failed
+)
+
 var (
 	// ErrNotWritten marks a failed write that is certain never to take effect.
 	ErrNotWritten = logs.ErrNotWritten
@@ -36,6 +55,11 @@ func OpenKafka(config KafkaConfig) (Log, error) {
 		return nil, err
 	}
 	return log, nil
+}
+
+// AuditKafka checks that a role could work with some topics. It creates and writes nothing.
+func AuditKafka(ctx context.Context, role KafkaRole, topics []KafkaConfig) ([]KafkaFinding, error) {
+	return kafkalog.Audit(ctx, role, topics)
 }
 
 // OpenLocal opens or creates the local log of a data directory.

@@ -37,7 +37,7 @@ func (l *Log) Append(ctx context.Context, partition int, records [][]byte) (int6
 	})
 	if err == nil && answer.ErrorCode != 0 {
 		code := kafka.Error(answer.ErrorCode)
-		sent, err = !refusedBeforeWriting(code), l.explainCode(code)
+		sent, err = !refusedBeforeWriting(code), l.explainCode(code, opWrite)
 	}
 	switch {
 	case err == nil:

@@ -61,7 +61,7 @@ func (l *Log) listOffsets(ctx context.Context, partitions []int, which int64, re
 		i := slices.IndexFunc(answers, func(a listoffsets.ResponsePartition) bool { return int(a.Partition) == partition })
 		switch {
 		case i >= 0 && answers[i].ErrorCode != 0:
-			report(partition, 0, l.explainCode(kafka.Error(answers[i].ErrorCode)))
+			report(partition, 0, l.explainCode(kafka.Error(answers[i].ErrorCode), opDescribe))
 		case i < 0 || answers[i].Offset < 0:
 			report(partition, 0, errors.New("the broker gave no end offset"))
 		default:

@@ -51,7 +51,7 @@ func (l *Log) Fetch(ctx context.Context, partition int, from int64, maxBytes int
 	case answer.code == kafka.OffsetOutOfRange:
 		return l.outOfRange(ctx, partition)
 	case answer.code != 0:
-		return logs.Page{}, l.explainCode(answer.code)
+		return logs.Page{}, l.explainCode(answer.code, opRead)
 	case answer.start > 0:
 		return logs.Page{}, l.startGone(partition, answer.start)
 	}

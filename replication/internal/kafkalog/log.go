@@ -1,6 +1,6 @@
 // Package kafkalog is the log as a Kafka topic, and the only package that imports kafka-go.
 //
-// It uses that library's Transport for connections, TLS, SASL and metadata, and none of its Writer,
+// It uses that library's Transport for connections, SASL and metadata, and none of its Writer,
 // Reader or Conn: they default to unacknowledged writes, skip deleted records in silence, and ask
 // brokers to create missing topics.
 package kafkalog
@@ -37,8 +37,13 @@ type Config struct {
 	// Partitions and Replicas are used only by Create. With 0 replicas it takes 3, or one per broker.
 	Partitions int
 	Replicas   int
+	Security   Security
+	// SkipSettingsCheck lets Check pass when Kafka refuses to show the settings.
+	SkipSettingsCheck bool
 	// OnRequest, if set, is told of every request: "append", "fetch" or "end".
 	OnRequest func(op string)
+
+	clicks bool
 }
 
 // ForClicks returns the configuration of the click log that goes with a link topic. It has one
@@ -47,7 +52,7 @@ func (c Config) ForClicks(topic string) Config {
 	if topic == "" {
 		topic = c.Topic + ".clicks"
 	}
-	c.Topic, c.Partitions, c.OnRequest = topic, 1, nil
+	c.Topic, c.Partitions, c.OnRequest, c.clicks = topic, 1, nil, true
 	return c
 }
 
@@ -70,20 +75,37 @@ func Open(config Config) (*Log, error) {
 			return nil, fmt.Errorf("the broker %q in --kafka-brokers is not HOST:PORT, as in 127.0.0.1:9092", broker)
 		}
 	}
-	if !validTopic(config.Topic) {
-		return nil, fmt.Errorf("%q cannot be a Kafka topic; use 1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'", config.Topic)
+	if err := checkTopicName(config.Topic); err != nil {
+		return nil, err
+	}
+	mechanism, err := config.Security.mechanism()
+	if err != nil {
+		return nil, err
+	}
+	tlsConfig, err := config.Security.tlsConfig()
+	if err != nil {
+		return nil, err
 	}
 	if config.OnRequest == nil {
 		config.OnRequest = func(string) {}
 	}
 	transport := &kafka.Transport{
 		ClientID:       clientID,
+		Dial:           dialer{config.Security, tlsConfig}.dial,
+		SASL:           mechanism,
 		DialTimeout:    3 * time.Second,
 		MetadataTTL:    metadataTTL,
 		MetadataTopics: []string{config.Topic},
 	}
 	client := &kafka.Client{Addr: kafka.TCP(config.Brokers...), Transport: transport, Timeout: 2 * requestTimeout}
 	return &Log{config: config, transport: transport, client: client}, nil
+}
+
+func checkTopicName(topic string) error {
+	if !validTopic(topic) {
+		return fmt.Errorf("%q cannot be a Kafka topic; use 1 to 249 of A-Z, a-z, 0-9, '.', '_' and '-'", topic)
+	}
+	return nil
 }
 
 func validTopic(topic string) bool {

@@ -40,6 +40,9 @@ const minMessageBytes = logs.MaxAppendBytes * 3 / 2
 // cluster returns the Transport's cached metadata, with the topic's partitions in order.
 func (l *Log) cluster(ctx context.Context) (*metadata.Response, error) {
 	message, err := l.transport.RoundTrip(ctx, l.client.Addr, &metadata.Request{TopicNames: []string{l.config.Topic}})
+	if closed(err) && l.config.Security.SASL == "" { // a listener with SASL hangs up without a word
+		return nil, fmt.Errorf("%w, and set --kafka-sasl if they want a password", l.explain(err))
+	}
 	if err != nil {
 		return nil, l.explain(err)
 	}
@@ -53,10 +56,10 @@ func (l *Log) describe(ctx context.Context) (metadata.ResponseTopic, error) {
 	}
 	topic := cluster.Topics[0]
 	if topic.ErrorCode != 0 {
-		return metadata.ResponseTopic{}, l.explainCode(kafka.Error(topic.ErrorCode))
+		return metadata.ResponseTopic{}, l.explainCode(kafka.Error(topic.ErrorCode), opDescribe)
 	}
 	if len(topic.Partitions) == 0 {
-		return topic, l.explainCode(kafka.UnknownTopicOrPartition)
+		return topic, l.explainCode(kafka.UnknownTopicOrPartition, opDescribe)
 	}
 	return topic, nil
 }
@@ -92,14 +95,28 @@ func (l *Log) Create(ctx context.Context) error {
 	if err == nil {
 		err = response.Errors[l.config.Topic]
 	}
+	if errors.Is(err, kafka.TopicAuthorizationFailed) || errors.Is(err, kafka.ClusterAuthorizationFailed) || errors.Is(err, kafka.PolicyViolation) {
+		return fmt.Errorf("%s does not exist, and Kafka does not let %s create it; have it created with the commands that `stride kafka plan` prints, or check %s",
+			l, l.principal(), l.topicFlag())
+	}
 	if err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
 		return fmt.Errorf("create the topic with %d replicas: %w", replicas, l.explain(err))
 	}
 	return nil
 }
 
-// Check implements logs.Log.
+var errSettingsHidden = errors.New("its settings cannot be checked")
+
+// Check implements logs.Log. Settings that Kafka will not show count as unsafe.
 func (l *Log) Check(ctx context.Context) error {
+	err := l.checkSettings(ctx)
+	if l.config.SkipSettingsCheck && errors.Is(err, errSettingsHidden) {
+		return nil
+	}
+	return err
+}
+
+func (l *Log) checkSettings(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	topic, err := l.describe(ctx)
@@ -151,6 +168,10 @@ func (l *Log) settings(ctx context.Context) (settings, error) {
 	}
 	if err == nil {
 		err = response.Resources[0].Error
+	}
+	if errors.Is(err, kafka.TopicAuthorizationFailed) {
+		return nil, fmt.Errorf("%s %w unnoticed, as Kafka denies %s DescribeConfigs and so %w; grant that ACL, "+
+			"or have them compared with `stride kafka plan` and add --kafka-skip-settings-check", l, logs.ErrUnsafe, l.principal(), errSettingsHidden)
 	}
 	if err != nil {
 		return nil, l.explain(err)

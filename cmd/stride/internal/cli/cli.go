@@ -76,6 +76,7 @@ Every flag is also an environment variable: --data-dir is STRIDE_DATA_DIR.`,
 	addGroup(root, "Run a service:", serveCommand(version), controlCommand(version), edgeCommand(version))
 	addGroup(root, "Work with links:", shortenCommand(), expandCommand(), lookupCommand(), deleteCommand())
 	addGroup(root, "Operate:", statusCommand(), retireCommand(), snapshotCommand(), backupCommand(), restoreCommand(), logCommand())
+	addKafka(root, "Operate:")
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {

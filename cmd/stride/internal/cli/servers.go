@@ -124,24 +124,6 @@ func clickTopicFlag(flags *pflag.FlagSet, topic *string) {
 	flags.StringVar(topic, "kafka-click-topic", "", "`topic` that nodes report to (default: --kafka-topic plus .clicks)")
 }
 
-func kafkaFlags(flags *pflag.FlagSet) *replication.KafkaConfig {
-	k := brokerFlags(flags)
-	flags.StringVar(&k.Topic, "kafka-topic", "stride.links", "`topic` that holds the links")
-	return k
-}
-
-func brokerFlags(flags *pflag.FlagSet) *replication.KafkaConfig {
-	k := &replication.KafkaConfig{Partitions: 12}
-	flags.StringSliceVar(&k.Brokers, "kafka-brokers", nil, "Kafka `brokers`, as in host1:9092,host2:9092")
-	return k
-}
-
-// topicFlags are for commands that may create the topic.
-func topicFlags(flags *pflag.FlagSet, k *replication.KafkaConfig) {
-	flags.IntVar(&k.Partitions, "kafka-partitions", k.Partitions, "partitions of a new topic")
-	flags.IntVar(&k.Replicas, "kafka-replicas", 0, "replicas of a new topic (default 3, or one per broker if there are fewer)")
-}
-
 func checkTopicFlags(k *replication.KafkaConfig) error {
 	switch {
 	case k == nil:

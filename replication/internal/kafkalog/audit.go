@@ -1,0 +1,135 @@
+package kafkalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/metadata"
+
+	"stride/replication/internal/logs"
+)
+
+// Verdict is how a check ended.
+type Verdict string
+
+// The verdicts. A node can work in spite of a warning.
+const (
+	Passed Verdict = "ok"
+	Warned Verdict = "warn"
+	Failed Verdict = "fail"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Check   string  `json:"check"`
+	Detail  string  `json:"detail"`
+}
+
+func finding(check, passed string, err error) Finding {
+	if err != nil {
+		return Finding{Failed, check, err.Error()}
+	}
+	return Finding{Passed, check, passed}
+}
+
+// Audit checks that a role could work with some topics of one cluster. It creates and writes
+// nothing. The error is for a configuration that cannot be tried.
+func Audit(ctx context.Context, role Role, topics []Config) (findings []Finding, err error) {
+	for i, config := range topics {
+		l, err := Open(config)
+		if err != nil {
+			return nil, err
+		}
+		defer l.Close()
+		if i == 0 {
+			if findings = append(findings, l.auditConnection(ctx)); findings[0].Verdict == Failed {
+				break
+			}
+		}
+		findings = append(findings, l.auditTopic(ctx, role)...)
+	}
+	return findings, nil
+}
+
+func (l *Log) auditConnection(ctx context.Context) Finding {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	cluster, err := l.cluster(ctx)
+	if err != nil {
+		return finding("connect", "", err)
+	}
+	return finding("connect", fmt.Sprintf("cluster %s, brokers: %d", cluster.ClusterID, len(cluster.Brokers)), nil)
+}
+
+func (l *Log) auditTopic(ctx context.Context, role Role) []Finding {
+	name := l.config.Topic
+	partitions, err := l.Partitions(ctx)
+	if errors.Is(err, logs.ErrMissing) {
+		err = fmt.Errorf("%w; create it as `stride kafka plan` prints, or check %s", err, l.topicFlag())
+	}
+	findings := []Finding{finding("find "+name, fmt.Sprintf("partitions: %d", partitions), err)}
+	if err != nil {
+		return findings
+	}
+	for partition := 0; partition < partitions && err == nil; partition++ {
+		_, err = l.Fetch(ctx, partition, 0, 1, 0)
+	}
+	findings = append(findings, finding("read "+name, "every partition, from its start", err), l.auditWrite(ctx, role))
+	if slices.Contains(l.config.Needs(role), opDescribeConfigs) {
+		findings = append(findings, l.auditSettings(ctx))
+	}
+	return findings
+}
+
+func (l *Log) auditSettings(ctx context.Context) Finding {
+	check, err := "settings "+l.config.Topic, l.checkSettings(ctx)
+	if errors.Is(err, errSettingsHidden) && l.config.SkipSettingsCheck {
+		return Finding{Warned, check, "not checked, as --kafka-skip-settings-check allows; have them compared with `stride kafka plan`"}
+	}
+	return finding(check, "records are kept for ever", err)
+}
+
+func (l *Log) auditWrite(ctx context.Context, role Role) Finding {
+	const untold, writeBit = math.MinInt32, 1 << 4
+	check, needed := "write "+l.config.Topic, slices.Contains(l.config.Needs(role), opWrite)
+	rights, err := l.rights(ctx)
+	switch allowed := rights&writeBit != 0; {
+	case err != nil:
+		return finding(check, "", err)
+	case rights == untold:
+		return Finding{Warned, check, "not checked, as the broker does not list a client's rights"}
+	case allowed && needed:
+		return Finding{Passed, check, "allowed"}
+	case allowed:
+		return Finding{Warned, check, "allowed, though an edge does not need it; `stride kafka plan` prints the least ACLs"}
+	case needed:
+		return finding(check, "", l.denied(opWrite))
+	}
+	return Finding{Passed, check, "denied, as it should be for an edge"}
+}
+
+// rights returns what the broker would let this client do to the topic, a bit for each operation.
+func (l *Log) rights(ctx context.Context) (int32, error) {
+	const firstWithRights = 8
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	rights := int32(math.MinInt32)
+	_, err := l.send(ctx, protocol.Metadata, 0, func(conn io.ReadWriter, version int16) error {
+		request := &metadata.Request{TopicNames: []string{l.config.Topic}, IncludeTopicAuthorizedOperations: true}
+		message, err := protocol.RoundTrip(conn, version, 0, clientID, request)
+		if response, ok := message.(*metadata.Response); ok && err == nil && version >= firstWithRights && len(response.Topics) == 1 {
+			rights = response.Topics[0].TopicAuthorizedOperations
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rights, nil
+}
