@@ -3,6 +3,7 @@ package certs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -36,7 +37,7 @@ func Load(files Files) (*Source, error) {
 func (s *Source) reload() (changed bool, err error) {
 	cert, certErr := os.ReadFile(s.files.Cert)
 	key, keyErr := os.ReadFile(s.files.Key)
-	if err := errors.Join(certErr, keyErr); err != nil {
+	if err := cmp.Or(certErr, keyErr); err != nil {
 		return false, err
 	}
 	both := bytes.Join([][]byte{cert, key}, nil)
