@@ -22,6 +22,9 @@ func Parse(texts []string) (trusted Trusted, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q in --trusted-proxies is neither an address nor a range such as 192.0.2.0/24", text)
 		}
+		if prefix.Addr().Is4In6() && prefix.Bits() >= 96 { // addresses are compared unmapped
+			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+		}
 		trusted = append(trusted, prefix)
 	}
 	return trusted, nil
