@@ -58,9 +58,10 @@ func (l *Log) Add(e Entry) {
 func (l *Log) Run(ctx context.Context) {
 	out := bufio.NewWriterSize(l.out, 64<<10)
 	encoder := json.NewEncoder(out)
-	for unflushed := int64(1); ctx.Err() == nil || len(l.queue) > 0; unflushed++ {
+	for unflushed := int64(0); ctx.Err() == nil || len(l.queue) > 0; {
 		select {
 		case e := <-l.queue:
+			unflushed++
 			err := encoder.Encode(e)
 			if err == nil && len(l.queue) > 0 && unflushed < 256 {
 				continue
