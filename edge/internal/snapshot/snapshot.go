@@ -80,7 +80,7 @@ func unpack(r io.Reader, key replication.Key, keep func(name string, content io.
 		if count == 0 && (err != nil || entry.Name != manifestName) {
 			return errors.New("this is not a Stride snapshot")
 		}
-		if err != nil || entry.Typeflag != tar.TypeReg || !filepath.IsLocal(entry.Name) || filepath.Base(entry.Name) != entry.Name {
+		if err != nil || !plainFile(entry) {
 			break
 		}
 		if entry.Name == proofName {
@@ -103,6 +103,17 @@ func unpack(r io.Reader, key replication.Key, keep func(name string, content io.
 		}
 	}
 	return errCut
+}
+
+// plainFile reports whether pack could have written an entry. A sparse one could fill the disk
+// from a few bytes, before the proof is reached.
+func plainFile(entry *tar.Header) bool {
+	for record := range entry.PAXRecords {
+		if record != "size" { // of a file over 8 GiB
+			return false
+		}
+	}
+	return entry.Typeflag == tar.TypeReg && filepath.IsLocal(entry.Name) && filepath.Base(entry.Name) == entry.Name
 }
 
 // source tells a failure to read the snapshot from a failure to store it.
