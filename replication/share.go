@@ -23,6 +23,7 @@ var errNotHeld = errors.New("this node does not hold that partition now")
 // is followed, until Release.
 func (f *Follower) plan(number, partitions int, at position, stored bool) *partition {
 	wanted := f.config.Share == nil || f.config.Share.Wants(number, partitions)
+	at.Settled = at.Settled || number == 0 && at.CaughtUp // an older store has only CaughtUp
 	switch {
 	case wanted && at.Bare: // its links were passed over, so it must be read again
 		at = position{Sealed: at.Sealed, Settled: at.Settled}
