@@ -85,6 +85,7 @@ type Edge struct {
 	config   Config
 	db       *kv.DB
 	clock    hot.Clock
+	links    *store.Store
 	follower *replication.Follower
 	handler  *redirect.Handler
 	fleet    *shard.Fleet
@@ -110,6 +111,7 @@ func Open(config Config) (_ *Edge, err error) {
 func (e *Edge) assemble(config Config) (err error) {
 	tier := hot.New(config.CacheSize, config.CacheTTL, &e.clock)
 	links := store.New(e.db, tier)
+	e.links = links
 	shards, _ := config.shardMap()
 	e.follower, err = replication.NewFollower(replication.FollowerConfig{
 		Log: config.Log, DB: e.db, Apply: links.Apply, BarrierTimeout: config.BarrierTimeout, Logger: config.Logger,
@@ -141,6 +143,7 @@ func (e *Edge) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { e.clock.Run(ctx) })
 	wg.Go(func() { e.fleet.Run(ctx) })
+	wg.Go(func() { e.links.Reclaim(ctx) })
 	if e.config.MaxStaleness > 0 {
 		wg.Go(func() { e.watchStaleness(ctx) })
 	}

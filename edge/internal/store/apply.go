@@ -114,8 +114,22 @@ func (s *Store) Drop(b *replication.Batch) error {
 	for i := range stripes {
 		s.fences[i].Unlock()
 	}
-	if err != nil {
-		return err
+	select {
+	case s.dropped <- prefix:
+	default: // left to Pebble
 	}
-	return s.db.Compact(context.Background(), prefix, kv.PrefixEnd(prefix), false) // gives the disk back now
+	return err
+}
+
+// Reclaim gives back the disk of dropped partitions until ctx ends. That can take minutes, which
+// in Drop would count as time out of step with the log.
+func (s *Store) Reclaim(ctx context.Context) {
+	for {
+		select {
+		case prefix := <-s.dropped:
+			_ = s.db.Compact(ctx, prefix, kv.PrefixEnd(prefix), false) // Pebble gets to it later
+		case <-ctx.Done():
+			return
+		}
+	}
 }

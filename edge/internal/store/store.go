@@ -8,6 +8,7 @@ import (
 
 	"stride/edge/internal/hot"
 	"stride/internal/kv"
+	"stride/link"
 )
 
 // Role and Format label an edge's store.
@@ -32,12 +33,16 @@ type Store struct {
 	// They also keep a change from being seen before it is synced, which Pebble alone would allow.
 	fences [stripes]sync.RWMutex
 
+	dropped chan []byte // the key prefixes that await Reclaim
+
 	// afterRead, in tests, runs between steps 1 and 3.
 	afterRead func()
 }
 
 // New returns the Store over an open database.
-func New(db *kv.DB, tier *hot.Tier) *Store { return &Store{db: db, hot: tier} }
+func New(db *kv.DB, tier *hot.Tier) *Store {
+	return &Store{db: db, hot: tier, dropped: make(chan []byte, link.MaxPartitions)}
+}
 
 // Scratch is the memory for one lookup at a time. Its zero value is ready for use.
 type Scratch struct{ key, value []byte }
