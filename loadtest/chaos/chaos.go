@@ -37,6 +37,8 @@ type Config struct {
 	Duration time.Duration
 	// Faults are chosen from Faults(). Empty means all.
 	Faults []string
+	// Shards, if above 1, gives each shard an edge, and the first shard a second one.
+	Shards int
 	// Dir is where the run makes and keeps its directory. If it is empty, the directory is a
 	// temporary one, kept only if the run fails.
 	Dir string
@@ -50,6 +52,9 @@ func Faults() []string { return fault.Names() }
 func (c *Config) check() error {
 	if c.Duration < minDuration || c.Duration > maxDuration {
 		return fmt.Errorf("the duration must be from %s to %s, not %s", minDuration, maxDuration, c.Duration)
+	}
+	if c.Shards < 0 || c.Shards > cluster.Partitions {
+		return fmt.Errorf("there can be from 1 to %d shards, not %d", cluster.Partitions, c.Shards)
 	}
 	return fault.CheckNames(c.Faults)
 }
@@ -99,8 +104,8 @@ func makeDir(config Config) (string, error) {
 // fill starts a cluster in the report's directory, harms it and checks it.
 func (r *Report) fill(ctx context.Context, config Config) (err error) {
 	timeline := log.New(cmp.Or(config.Progress, io.Discard), "", 0)
-	timeline.Printf("seed %d: starting three brokers, three controls and three edges in %s", config.Seed, r.Dir)
-	c, err := cluster.Start(ctx, config.Binary, r.Dir)
+	timeline.Printf("seed %d: starting three brokers, three controls and %s in %s", config.Seed, describeEdges(config.Shards), r.Dir)
+	c, err := cluster.Start(ctx, config.Binary, r.Dir, config.Shards)
 	if err != nil {
 		return err
 	}
@@ -141,9 +146,16 @@ func (r *Report) exercise(ctx context.Context, config Config, c *cluster.Cluster
 	if err == nil {
 		err = clients.AwaitServed(ctx, c.Members()...)
 	}
-	h := &history.History{Duration: config.Duration, Ops: clients.Stop(), Freezes: injector.Freezes}
+	h := &history.History{Duration: config.Duration, Ops: clients.Stop(), Freezes: injector.Freezes, Shares: c.Shares(), Refills: injector.Refills}
 	r.Faults, r.Seconds = injector.Counts, clients.Now().Seconds()
 	return h, err
+}
+
+func describeEdges(shards int) string {
+	if shards > 1 {
+		return fmt.Sprintf("%d edges for %d shards", shards+1, shards)
+	}
+	return "three edges"
 }
 
 func save(path string, h *history.History) error {

@@ -46,6 +46,7 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	flags.Uint64Var(&o.Seed, "seed", 0, "fixes the schedule of faults (default random)")
 	flags.DurationVar(&o.Duration, "duration", 3*time.Minute, "how long faults go on; with -plant the default is "+plantedDuration.String())
 	flags.StringVar(&o.Dir, "dir", "", "keep the data, logs and history in a new folder of this `directory`")
+	flags.IntVar(&o.Shards, "shards", 1, "divide the links among this `many` shards, of which the first has two replicas")
 	faults := flags.String("faults", "", "`names` joined by commas (default all): "+strings.Join(chaos.Faults(), ", "))
 	flags.StringVar(&o.plant, "plant", "", "build stride with this `bug`, and succeed only if it is caught: "+strings.Join(chaos.Plants(), ", "))
 	flags.BoolVar(&o.json, "json", false, "print the report as JSON")

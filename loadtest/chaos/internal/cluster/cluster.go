@@ -15,9 +15,10 @@ import (
 
 	"stride/internal/rig/broker"
 	"stride/internal/rig/node"
+	"stride/internal/rig/port"
 )
 
-// The shape of the cluster. Size is the count of brokers, of controls, and of edges.
+// The shape of the cluster. Size is the count of brokers, of controls, and of unsharded edges.
 const (
 	Size       = 3
 	Partitions = 6
@@ -32,16 +33,23 @@ type Cluster struct {
 	Kafka           *broker.Cluster
 	Controls, Edges []*Member
 	dir             string
+	ports           port.Set
 }
 
 // Start starts a cluster in an empty directory, and returns when every node is ready.
-func Start(ctx context.Context, binary, dir string) (*Cluster, error) {
+func Start(ctx context.Context, binary, dir string, shards int) (*Cluster, error) {
 	c := &Cluster{dir: dir}
 	for i := range Size {
 		c.Controls = append(c.Controls, &Member{Name: fmt.Sprint("control", i), role: "control", Issuer: Issuer{i, Size}})
 		c.Edges = append(c.Edges, &Member{Name: fmt.Sprint("edge", i), role: "edge"})
 	}
-	err := c.startKafka(ctx)
+	var err error
+	if shards > 1 {
+		err = c.divide(shards)
+	}
+	if err == nil {
+		err = c.startKafka(ctx)
+	}
 	if err == nil {
 		err = c.startNodes(ctx, binary)
 	}
@@ -80,6 +88,9 @@ func (c *Cluster) startNodes(ctx context.Context, binary string) error {
 				Binary: binary, Role: m.role, Dir: filepath.Join(c.dir, m.Name),
 				Brokers: strings.Join(brokers, ","), Topic: Topic, Args: m.args(),
 			})
+			if err == nil && m.share != nil {
+				m.Public = "http://" + m.share.listen
+			}
 			return err
 		})
 	}
@@ -113,6 +124,7 @@ func (c *Cluster) Close() (err error) {
 	if c.Kafka != nil {
 		c.Kafka.Close()
 	}
+	c.ports.Release()
 	return err
 }
 

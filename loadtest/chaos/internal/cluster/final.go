@@ -47,9 +47,15 @@ func (c *Cluster) Collect(ctx context.Context, h *history.History) error {
 
 		members := c.Members()
 		h.Final = make([]history.Snapshot, len(members))
-		var wg sync.WaitGroup
+		var wg, catchingUp sync.WaitGroup
+		catchingUp.Add(len(members))
 		for i, m := range members {
-			wg.Go(func() { h.Final[i] = m.snapshot(ctx, ends, codes) })
+			wg.Go(func() {
+				at, err := m.catchUp(ctx, ends)
+				catchingUp.Done()
+				catchingUp.Wait() // a sharded edge answers from its peers too
+				h.Final[i] = m.snapshot(ctx, at, err, codes)
+			})
 		}
 		wg.Wait()
 		later, err := c.readLog(&history.History{})
@@ -60,9 +66,9 @@ func (c *Cluster) Collect(ctx context.Context, h *history.History) error {
 	})
 }
 
-func (m *Member) snapshot(ctx context.Context, ends [Partitions]int, codes []string) history.Snapshot {
+// snapshot reads a member, given the outcome of its catchUp.
+func (m *Member) snapshot(ctx context.Context, at status, err error, codes []string) history.Snapshot {
 	s := history.Snapshot{Node: m.Name, Links: make(map[string]history.Link, len(codes))}
-	at, err := m.catchUp(ctx, ends)
 	switch {
 	case err != nil:
 	case m.role == "edge":

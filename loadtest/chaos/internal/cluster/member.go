@@ -23,13 +23,14 @@ type Member struct {
 
 	role    string
 	proxies []*proxy.Proxy
+	share   *share // of a sharded edge
 }
 
 // args are the member's flags, beyond its addresses.
 func (m *Member) args() []string {
 	args := []string{"--store-cache-size=32MiB"}
 	if m.role == "edge" {
-		return append(args, "--cache-size=16MiB")
+		return append(append(args, "--cache-size=16MiB"), m.share.args()...)
 	}
 	return append(args, fmt.Sprint("--kafka-partitions=", Partitions),
 		fmt.Sprint("--issuer=", m.Issuer.Number), fmt.Sprint("--issuers=", m.Issuer.Of))
@@ -64,6 +65,9 @@ func (m *Member) CheckRunning() error {
 func (m *Member) Relaunch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
+	if m.role == "edge" { // its flags never change, and a second --peers would add to the first
+		return m.Restart(ctx)
+	}
 	return m.Restart(ctx, m.args()...)
 }
 

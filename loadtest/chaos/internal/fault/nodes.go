@@ -7,6 +7,7 @@ import (
 
 	"stride/internal/rig/proxy"
 	"stride/loadtest/chaos/internal/cluster"
+	"stride/loadtest/chaos/internal/history"
 )
 
 // harm is a fault that suits a control and an edge alike.
@@ -46,6 +47,16 @@ func empty(ctx context.Context, m *cluster.Member, hold time.Duration) error {
 	}
 	cluster.Sleep(ctx, hold)
 	return m.Relaunch(ctx)
+}
+
+// emptyEdge notes for how long the edge is without its links.
+func (in *Injector) emptyEdge(ctx context.Context, s step) error {
+	return in.harm(ctx, s, in.Cluster.Edges, func(ctx context.Context, m *cluster.Member, hold time.Duration) error {
+		start := in.Traffic.Now()
+		err := empty(ctx, m, hold)
+		in.Refills = append(in.Refills, history.Refill{Node: m.Name, Start: start, End: in.Traffic.Now()})
+		return err
+	})
 }
 
 func pause(ctx context.Context, m *cluster.Member, hold time.Duration) error {

@@ -63,7 +63,7 @@ func lanes() []lane {
 			{"kill-edge", span{0, 2}, onEdge(kill)},
 			{"pause-edge", span{1, 6}, onEdge(pause)},
 			{"cut-edge", span{2, 5}, onEdge(cut)},
-			{"empty-edge", span{0, 1}, onEdge(empty)},
+			{"empty-edge", span{0, 1}, (*Injector).emptyEdge},
 		}},
 		{span{3, 9}, []fault{
 			{"junk", span{}, (*Injector).junk},
@@ -127,6 +127,8 @@ type Injector struct {
 	// Counts and Freezes may be read once Run has returned.
 	Counts  map[string]int
 	Freezes []history.Freeze
+	// Refills is written by the edges' lane alone.
+	Refills []history.Refill
 	mu      sync.Mutex
 }
 

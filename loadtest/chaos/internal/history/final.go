@@ -5,19 +5,33 @@ import (
 	"slices"
 )
 
+// checkShare returns the partitions whose links a node must store. A sharded edge must follow
+// those and partition 0, and no other.
+func (c *checker) checkShare(s *Snapshot) []int {
+	share, sharded := c.Shares[s.Node]
+	if !sharded {
+		return s.Partitions
+	}
+	want := slices.Compact(slices.Sorted(slices.Values(append([]int{0}, share...))))
+	if !slices.Equal(slices.Sorted(slices.Values(s.Partitions)), want) {
+		c.report(Differs, "%s follows partitions %v, not %v", s.Node, s.Partitions, want)
+	}
+	return share
+}
+
 // checkSnapshot compares a node with the log, and so with every other node.
 func (c *checker) checkSnapshot(s *Snapshot) {
 	if s.Trouble != "" {
 		c.report(Stuck, "%s: %s", s.Node, s.Trouble)
 		return
 	}
-	count, skipped := 0, 0
+	stored, count, skipped := c.checkShare(s), 0, 0
 	for _, code := range slices.Sorted(maps.Keys(c.chains)) {
 		want, got := c.last(code), s.Links[code]
 		if got.State != want.State || got.State == Live && got.Target != want.Value || got.Version != 0 && got.Version != want.Version {
 			c.report(Differs, "%s holds %q as %+v; the log has %+v", s.Node, code, got, want)
 		}
-		if want.State != Deleted && slices.Contains(s.Partitions, want.Partition) {
+		if want.State != Deleted && slices.Contains(stored, want.Partition) {
 			count++
 		}
 	}

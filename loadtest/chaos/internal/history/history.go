@@ -111,6 +111,13 @@ type Freeze struct {
 	End        time.Duration `json:"end"`
 }
 
+// Refill is the time from an edge's loss of its data until it is ready again.
+type Refill struct {
+	Node  string        `json:"node"`
+	Start time.Duration `json:"start"`
+	End   time.Duration `json:"end"`
+}
+
 // History is all that a run saw.
 type History struct {
 	// Duration is how long the run was asked to last, and sets the least traffic that it needs.
@@ -122,4 +129,7 @@ type History struct {
 	Junk    map[int]int `json:"junk"`
 	Final   []Snapshot  `json:"final"`
 	Freezes []Freeze    `json:"freezes"`
+	// Shares holds, for each sharded edge, the partitions whose links it must store.
+	Shares  map[string][]int `json:"shares,omitempty"`
+	Refills []Refill         `json:"refills,omitempty"`
 }

@@ -48,7 +48,7 @@ func (c *checker) checkCode(code string) {
 		if !op.Stale {
 			c.checkFresh(s, acknowledged.before(op))
 		}
-		if op.Kind == Visit {
+		if op.Kind == Visit && !c.mayBeForwarded(op) {
 			earlier := shown[op.Node]
 			c.checkOrder(s, earlier.before(op))
 			earlier.add(s)
@@ -58,6 +58,14 @@ func (c *checker) checkCode(code string) {
 			acknowledged.add(s)
 		}
 	}
+}
+
+// mayBeForwarded reports whether a peer may have answered a visit: for another shard's code, or
+// while the edge was catching up. Replicas differ in their lag, so such answers have no order.
+func (c *checker) mayBeForwarded(op *Op) bool {
+	share, sharded := c.Shares[op.Node]
+	return sharded && (!slices.Contains(share, c.last(op.Code).Partition) ||
+		slices.ContainsFunc(c.Refills, func(r Refill) bool { return r.Node == op.Node && op.End >= r.Start && op.Start <= r.End }))
 }
 
 // sight returns what an answer says that a code is, if it says so and the log agrees that it once was.
