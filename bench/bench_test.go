@@ -74,6 +74,8 @@ func TestBadFlags(t *testing.T) {
 		"-slices 0":               "-slices",
 		"-links 5":                "-links",
 		"-rows disk -chart a.svg": "add hot",
+		"-rows list -links 5000":  "at least 40000",
+		"-rows disk -blocks":      "add hot",
 		"hot":                     "-rows",
 	} {
 		if _, err := parseFlags(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {

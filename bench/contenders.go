@@ -24,10 +24,12 @@ type variant struct {
 
 // variants lists the Stride contenders. The first is the headline: the targets
 // and the other rows are about it, and each further one is compared with it.
-func variants() []variant {
-	return []variant{
-		{name: "Stride"},
+func (l *lab) variants() []variant {
+	variants := []variant{{name: "Stride"}}
+	if l.blocks {
+		variants = append(variants, variant{name: "Stride, " + count(manyBlocks) + " blocks", setUp: addBlocks})
 	}
+	return variants
 }
 
 // A hotSet is a real edge that follows Kafka, with the hot links in memory.
@@ -39,7 +41,7 @@ type hotSet struct {
 
 func (l *lab) headline(ctx context.Context) (_ *hotSet, err error) {
 	if l.hot == nil {
-		l.hot, err = l.startVariant(ctx, variants()[0])
+		l.hot, err = l.startVariant(ctx, l.variants()[0])
 	}
 	return l.hot, err
 }

@@ -25,7 +25,7 @@ const (
 	allowanceMiB = 150
 )
 
-// A corpus is a Kafka topic of counted links, made through a control's API.
+// A corpus is a Kafka topic of counted links.
 type corpus struct {
 	topic, controlDir string
 	entries           []entry
@@ -33,6 +33,9 @@ type corpus struct {
 
 	edge       *node.Node // one that has caught up, if any row has needed it
 	edgeMemory proc.Memory
+	// visited marks the entries that wrk has asked that edge for, and distinct counts them.
+	visited  []bool
+	distinct int
 }
 
 // An entry has no pointers, so ten million cost the harness's collector nothing.
@@ -47,12 +50,16 @@ func (l *lab) link(e entry) loadtest.Link {
 	return loadtest.Link{Code: e.codeText(), URL: l.stored[e.target]}
 }
 
-// sizes returns the numbers of links to measure at, the smallest first.
+// sizes returns the numbers of links to measure at, the smallest first. With
+// -large, the smaller is there only if the catchup row has paid for its edge.
 func (l *lab) sizes() []int {
-	if l.large && l.links < largeLinks {
+	switch {
+	case !l.large || l.links == largeLinks:
+		return []int{l.links}
+	case l.wants("catchup"):
 		return []int{l.links, largeLinks}
 	}
-	return []int{l.links}
+	return []int{largeLinks}
 }
 
 // corpus returns the run's one corpus of that many links.
@@ -60,13 +67,12 @@ func (l *lab) corpus(ctx context.Context, size int) (*corpus, error) {
 	if c := l.corpora[size]; c != nil {
 		return c, nil
 	}
-	l.say("  creating %s links", count(size))
-	c, err := l.newCorpus(ctx, func(c *corpus, api *node.Client) error { return l.grow(ctx, c, api, size) })
+	c, err := l.appendedCorpus(ctx, size, undressed)
 	if err != nil {
 		return nil, err
 	}
 	l.corpora[size] = c
-	return c, os.RemoveAll(c.controlDir)
+	return c, nil
 }
 
 // newCorpus runs a control only for as long as fill does.
@@ -147,9 +153,15 @@ func (l *lab) keep(c *corpus, first int, results []node.Result) error {
 
 // catchUp starts an empty edge, and measures it until it is ready with every link.
 func (l *lab) catchUp(ctx context.Context, topic string, links, hotMiB int) (*node.Node, sample, error) {
-	args := []string{fmt.Sprintf("--cache-size=%dMiB", hotMiB), fmt.Sprintf("--store-cache-size=%dMiB", storeCacheMiB)}
+	return l.launchEdge(ctx, node.Config{Topic: topic}, links, hotMiB)
+}
+
+// launchEdge is catchUp for an edge with flags or brokers of its own.
+func (l *lab) launchEdge(ctx context.Context, config node.Config, links, hotMiB int) (*node.Node, sample, error) {
+	config.Role = "edge"
+	config.Args = append(config.Args, fmt.Sprintf("--cache-size=%dMiB", hotMiB), fmt.Sprintf("--store-cache-size=%dMiB", storeCacheMiB))
 	start := time.Now()
-	edge, err := l.startStride(ctx, l.cores.Server, node.Config{Role: "edge", Topic: topic, Args: args})
+	edge, err := l.startStride(ctx, l.cores.Server, config)
 	if err != nil {
 		return nil, sample{}, err
 	}
@@ -178,7 +190,7 @@ func (l *lab) newEdge(ctx context.Context, c *corpus) (sample, error) {
 		err = l.rest(ctx, edge.PID())
 	}
 	if err == nil {
-		c.edge = edge
+		c.edge, c.visited, c.distinct = edge, make([]bool, len(c.entries)), 0
 		c.edgeMemory, err = proc.ReadMemory(edge.PID())
 	}
 	return s, err
@@ -186,7 +198,11 @@ func (l *lab) newEdge(ctx context.Context, c *corpus) (sample, error) {
 
 // spotCheck verifies 1,000 links from all through a corpus.
 func (l *lab) spotCheck(ctx context.Context, c *corpus, edge *node.Node) error {
-	links := make([]loadtest.Link, 1000)
+	return l.checkSample(ctx, c, edge, 1000)
+}
+
+func (l *lab) checkSample(ctx context.Context, c *corpus, edge *node.Node, size int) error {
+	links := make([]loadtest.Link, size)
 	for i := range links {
 		links[i] = l.link(c.entries[i*(len(c.entries)-1)/(len(links)-1)])
 	}

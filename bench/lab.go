@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"stride/internal/rig/child"
 	"stride/internal/rig/node"
 	"stride/internal/rig/port"
+	"stride/internal/rig/proxy"
 )
 
 const generatedURLs = 100_000
@@ -32,13 +34,15 @@ type lab struct {
 	progress io.Writer
 	began    time.Time
 
-	scratch string
-	made    int // numbers the directories and topics
-	cores   proc.Cores
-	ports   port.Set
-	closers []func()
-	kafka   *broker.Cluster
-	wrk     *wrk.Runner
+	scratch  string
+	made     int // numbers the directories and topics
+	cores    proc.Cores
+	ports    port.Set
+	closers  []func()
+	kafka    *broker.Cluster
+	kafkaDir string
+	farWay   *proxy.Proxy // a slow way to Kafka, if the distance row is to run
+	wrk      *wrk.Runner
 
 	// asked holds the URLs to shorten, and stored each as Stride serialised it.
 	asked, stored []string
@@ -93,11 +97,24 @@ func (l *lab) startKafka(ctx context.Context) (err error) {
 		return err
 	}
 	runtime.GOMAXPROCS(strings.Count(l.cores.Rest, ",") + 1)
-	if l.kafka, err = broker.Start(ctx, broker.Options{Dir: l.newPath("kafka"), Fast: true}); err != nil {
+	l.kafkaDir = l.newPath("kafka")
+	options := broker.Options{Dir: l.kafkaDir, Fast: true}
+	var proxyErr error
+	if l.wants("distance") {
+		options.Routes = append(options.Routes, func(_ int, listen string) string {
+			if l.farWay, proxyErr = proxy.Start(listen); proxyErr != nil {
+				return listen
+			}
+			l.onClose(l.farWay.Close)
+			l.farWay.SetDelay(oneWayDelay)
+			return l.farWay.Addr()
+		})
+	}
+	if l.kafka, err = broker.Start(ctx, options); err != nil {
 		return err
 	}
 	l.onClose(l.kafka.Close)
-	return nil
+	return proxyErr
 }
 
 func (l *lab) checkPrograms() error {
@@ -128,6 +145,9 @@ func (l *lab) programs() []string {
 	var programs []string
 	for _, r := range l.rows {
 		programs = append(programs, r.programs...)
+		if r.name == "hot" && l.peers {
+			programs = append(programs, "haproxy", "redis-server")
+		}
 	}
 	slices.Sort(programs)
 	return slices.Compact(programs)
@@ -181,7 +201,7 @@ func (l *lab) newPath(kind string) string { return filepath.Join(l.scratch, l.ne
 // startStride starts a node on the given CPUs, in a new directory unless the
 // config names one.
 func (l *lab) startStride(ctx context.Context, cpus string, config node.Config) (*node.Node, error) {
-	config.Binary, config.Brokers, config.Wrap = l.binary, l.kafka.Brokers(), proc.On(cpus)
+	config.Binary, config.Brokers, config.Wrap = l.binary, cmp.Or(config.Brokers, l.kafka.Brokers()), proc.On(cpus)
 	if config.Dir == "" {
 		config.Dir = l.newPath(config.Role)
 	}

@@ -32,11 +32,11 @@ type row struct {
 	measure     func(*lab, context.Context, *report.Section) error
 }
 
-// allRows gives the rows in the order that they run. The last four share an
+// defaultRows gives the rows in the order that they run. The last four share an
 // edge, and each leaves it as the next one needs it.
-func allRows() []row {
+func defaultRows() []row {
 	return []row{
-		{"hot", "Hot redirects, keep-alive", []string{"wrk", "nginx", "haproxy", "redis-server"}, (*lab).hotRow},
+		{"hot", "Hot redirects, keep-alive", []string{"wrk", "nginx"}, (*lab).hotRow},
 		{"connect", "One request per connection", []string{"wrk", "nginx"}, (*lab).connectRow},
 		{"latency", "Latency at half of nginx's maximum", []string{"wrk", "nginx"}, (*lab).latencyRow},
 		{"flood", "Hot redirects beside misses and creates", []string{"wrk"}, (*lab).floodRow},
@@ -49,6 +49,25 @@ func allRows() []row {
 	}
 }
 
+// allRows adds the rows that run only when -rows names them.
+func allRows() []row {
+	return append(defaultRows(),
+		row{"snapshot", "A new edge from a snapshot", nil, (*lab).snapshotRow},
+		row{"distance", "An edge far from Kafka", []string{"wrk"}, (*lab).distanceRow},
+		row{"sizes", "Bytes a link", nil, (*lab).sizesRow},
+		row{"list", "Listing and filtering", nil, (*lab).listRow},
+	)
+}
+
+func rowNames(rows []row) (names []string) {
+	for _, r := range rows {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+func (o *options) wants(name string) bool { return slices.Contains(rowNames(o.rows), name) }
+
 const (
 	fullSlices = 20
 	largeLinks = 10_000_000
@@ -57,7 +76,9 @@ const (
 type options struct {
 	rows                     []row
 	slices, links            int
+	linksGiven               bool
 	large, json              bool
+	peers, blocks            bool
 	urls, binary, chart, dir string
 }
 
@@ -139,15 +160,15 @@ func publish(result report.Report, o options, stdout io.Writer) (err error) {
 }
 
 func parseFlags(args []string, help io.Writer) (o options, err error) {
-	var names []string
-	for _, r := range allRows() {
-		names = append(names, r.name)
-	}
+	names := rowNames(allRows())
 	f := flag.NewFlagSet("bench", flag.ContinueOnError)
-	rows := f.String("rows", strings.Join(names, ","), "the `rows` to measure")
+	rows := f.String("rows", strings.Join(rowNames(defaultRows()), ","),
+		"the `rows` to measure; there are also "+strings.Join(names[len(defaultRows()):], ", "))
 	f.IntVar(&o.slices, "slices", fullSlices, "one-second slices for each contender")
-	f.IntVar(&o.links, "links", 1_000_000, "links in the catchup, large, memory and disk rows")
-	f.BoolVar(&o.large, "large", false, "also run the large, memory and disk rows at 10 million links")
+	f.IntVar(&o.links, "links", 1_000_000, "links in the rows from catchup on; snapshot has 5 million unless this is given")
+	f.BoolVar(&o.large, "large", false, "run the large, memory and disk rows at 10 million links")
+	f.BoolVar(&o.peers, "peers", true, "with -peers=false, the hot row leaves out HAProxy, Redis and bare fasthttp")
+	f.BoolVar(&o.blocks, "blocks", false, "add Stride with 10,000 blocks to the hot row")
 	f.StringVar(&o.urls, "urls", "", "a `file` of 10,000 or more real URLs, one a line (default: generated ones)")
 	f.StringVar(&o.binary, "binary", "", "the stride binary's `path` (default: build ./cmd/stride)")
 	f.StringVar(&o.chart, "chart", "", "draw the hot row in this SVG `file`")
@@ -161,6 +182,7 @@ func parseFlags(args []string, help io.Writer) (o options, err error) {
 	} else if err != nil {
 		return o, fmt.Errorf("%w; see -help", err)
 	}
+	f.Visit(func(given *flag.Flag) { o.linksGiven = o.linksGiven || given.Name == "links" })
 	wanted := strings.Split(*rows, ",")
 	for _, name := range wanted {
 		if !slices.Contains(names, name) {
@@ -175,6 +197,10 @@ func parseFlags(args []string, help io.Writer) (o options, err error) {
 		err = errors.New("-slices must be from 1 to 1000")
 	case o.links < 1000 || o.links > largeLinks:
 		err = fmt.Errorf("-links must be from 1000 to %d", largeLinks)
+	case o.wants("list") && o.links < minListLinks:
+		err = fmt.Errorf("the list row needs -links of at least %d", minListLinks)
+	case o.blocks && !o.wants("hot"):
+		err = errors.New("-blocks adds to the hot row: add hot to -rows")
 	case o.chart != "" && o.rows[0].name != "hot":
 		err = errors.New("-chart draws the hot row: add hot to -rows")
 	}

@@ -59,6 +59,7 @@ func (l *lab) catchupRow(ctx context.Context, s *report.Section) error {
 	}
 	s.Line(singles.name, singles.rate(), report.Of(), singles.cpuMicros(), singles.figure(peak))
 	s.Note("%d rounds, each a whole load on one core. The edge is timed from its launch until it is ready with every link.", rounds)
+	noteAppended(s)
 	s.Note("Bare Pebble reads codes and targets from a file, and commits batches of 5,000 with one sync at the end.")
 	s.Note("The one-record topic is a verbatim copy of a log, and its edge has a %d MiB hot tier.", smallHotTierMiB)
 	judgeRate(s, "a new edge catching up", edge, 0.4, "a bare Pebble load", pebble)

@@ -7,6 +7,7 @@ import (
 	"stride/bench/internal/peer"
 	"stride/bench/internal/report"
 	"stride/bench/internal/wrk"
+	"stride/loadtest"
 )
 
 func (l *lab) hotRow(ctx context.Context, s *report.Section) error {
@@ -16,28 +17,19 @@ func (l *lab) hotRow(ctx context.Context, s *report.Section) error {
 	}
 	defer l.scope()()
 	strides := []*contender{l.underWrk(hot.server, wrk.KeepAlive)}
-	for _, v := range variants()[1:] {
+	for _, v := range l.variants()[1:] {
 		other, err := l.startVariant(ctx, v)
 		if err != nil {
 			return err
 		}
 		strides = append(strides, l.underWrk(other.server, wrk.KeepAlive))
 	}
-	haproxyServer, err := l.startProxy(ctx, "HAProxy", peer.HAProxy, hot.links)
+	others, err := l.startOtherPeers(ctx, hot.links)
 	if err != nil {
 		return err
 	}
-	constantServer, err := l.startConstant(ctx, hot.links)
-	if err != nil {
-		return err
-	}
-	redisServer, err := l.startRedisDesign(ctx, false, hot.links)
-	if err != nil {
-		return err
-	}
-	nginx, haproxy := l.underWrk(nginxServer, wrk.KeepAlive), l.underWrk(haproxyServer, wrk.KeepAlive)
-	constant, redis := l.underWrk(constantServer, wrk.KeepAlive), l.underWrk(redisServer, wrk.KeepAlive)
-	all := slices.Concat(strides, []*contender{nginx, haproxy, constant, redis})
+	nginx := l.underWrk(nginxServer, wrk.KeepAlive)
+	all := slices.Concat(strides, []*contender{nginx}, others)
 	if err := l.race(ctx, l.slices, all...); err != nil {
 		return err
 	}
@@ -51,12 +43,40 @@ func (l *lab) hotRow(ctx context.Context, s *report.Section) error {
 	for _, other := range strides[1:] {
 		s.Note("%s runs at %s × the rate of %s.", stride.name, stride.rate().Over(other.rate()).Text(2), other.name)
 	}
+	if !l.peers {
+		judgeRate(s, "hot redirects (the target also names HAProxy: leave out -peers=false)", stride, 1.15, "nginx", nginx)
+		return nil
+	}
+	haproxy, redis := others[0], others[2]
 	if stride.rate().Over(haproxy.rate()).Median < stride.rate().Over(nginx.rate()).Median {
 		faster = haproxy
 	}
 	judgeRate(s, "hot redirects", stride, 1.15, "the faster of nginx and HAProxy (here "+faster.name+")", faster)
 	judgeRate(s, "hot redirects", stride, 5, "the Redis design", redis)
 	return nil
+}
+
+// startOtherPeers returns HAProxy, bare fasthttp and the Redis design, or none with -peers=false.
+func (l *lab) startOtherPeers(ctx context.Context, links []loadtest.Link) (others []*contender, err error) {
+	if !l.peers {
+		return nil, nil
+	}
+	haproxyServer, err := l.startProxy(ctx, "HAProxy", peer.HAProxy, links)
+	if err != nil {
+		return nil, err
+	}
+	constantServer, err := l.startConstant(ctx, links)
+	if err != nil {
+		return nil, err
+	}
+	redisServer, err := l.startRedisDesign(ctx, false, links)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range []*server{haproxyServer, constantServer, redisServer} {
+		others = append(others, l.underWrk(s, wrk.KeepAlive))
+	}
+	return others, nil
 }
 
 func (l *lab) connectRow(ctx context.Context, s *report.Section) error {

@@ -15,11 +15,18 @@ import (
 	"stride/bench/internal/wrk"
 )
 
-const (
-	// fillVisits is more links than the hot tier can hold.
-	fillVisits      = 4_000_000
-	maxBytesPerLink = 100
-)
+const maxBytesPerLink = 100
+
+// fillVisits returns more links than the hot tier can hold: it counts only an
+// entry's target and freecache's header, and adds a tenth.
+func (l *lab) fillVisits(c *corpus) int {
+	const header = 24
+	sample, size := c.entries[:min(len(c.entries), len(l.asked))], 0
+	for _, e := range sample {
+		size += header + len(l.stored[e.target])
+	}
+	return (hotTierMiB << 20) / (size / len(sample)) * 11 / 10
+}
 
 func (l *lab) largeRow(ctx context.Context, s *report.Section) error {
 	size := slices.Max(l.sizes())
@@ -39,6 +46,7 @@ func (l *lab) largeRow(ctx context.Context, s *report.Section) error {
 	}
 	rateTable(s, "redirect", "hot", hot, uniform, hot)
 	s.Note("Each slice draws its codes afresh from all the links. The hot tier starts empty; the store's files are in the page cache.")
+	noteAppended(s)
 	work := "uniform visits to " + count(size) + " links"
 	if size < largeLinks {
 		work += " (the target is for 10 million: use -large)"
@@ -53,12 +61,17 @@ func (l *lab) visiting(c *corpus, pick func(n int) int) *contender {
 	visited, prepared := 0, 100_000
 	return &contender{name: count(len(c.entries)) + " links", pids: []int{c.edge.PID()}, slice: func(ctx context.Context) (sample, error) {
 		for {
-			codes := make([]string, prepared)
+			codes, picked := make([]string, prepared), make([]int, prepared)
 			for i := range codes {
-				codes[i] = c.entries[pick(visited+i)].codeText()
+				picked[i] = pick(visited + i)
+				codes[i] = c.entries[picked[i]].codeText()
 			}
 			s, err := l.wrkSlice(ctx, c.edge.Public, codes, wrk.KeepAlive)
-			visited += min(int(s.done), prepared)
+			for _, i := range picked[:min(int(s.done), prepared)] {
+				if visited++; !c.visited[i] {
+					c.visited[i], c.distinct = true, c.distinct+1
+				}
+			}
 			if err != nil || s.errors > 0 || int(s.done) <= prepared {
 				return s, err
 			}
@@ -72,8 +85,9 @@ func (l *lab) memoryRow(ctx context.Context, s *report.Section) error {
 	s.Column("peak while catching up, MiB", 0)
 	s.Column("after the visits, MiB", 0)
 	s.Column("peak of all, MiB", 0)
-	s.Note("Resident memory, with a %d MiB hot tier and a %d MiB store cache. To fill them, every link is visited, up to %s.",
-		hotTierMiB, storeCacheMiB, count(fillVisits))
+	s.Note("Resident memory, with a %d MiB hot tier and a %d MiB store cache. To fill them, every link is visited, "+
+		"or more links than the hot tier can hold.", hotTierMiB, storeCacheMiB)
+	noteAppended(s)
 	for _, size := range l.sizes() {
 		c, err := l.servedCorpus(ctx, size)
 		if err != nil {
@@ -82,12 +96,10 @@ func (l *lab) memoryRow(ctx context.Context, s *report.Section) error {
 		// A step that is a prime above any size reaches each link once, scattered.
 		const step = 15_485_863
 		filler := l.visiting(c, func(n int) int { return n * step % size })
-		for visits := 0; visits < min(size, fillVisits); {
-			slice, err := filler.take(ctx)
-			if err != nil {
+		for enough := min(size, l.fillVisits(c)); c.distinct < enough; {
+			if _, err := filler.take(ctx); err != nil {
 				return err
 			}
-			visits += int(slice.done)
 		}
 		memory, err := proc.ReadMemory(c.edge.PID())
 		if err != nil {
@@ -111,6 +123,7 @@ func (l *lab) diskRow(ctx context.Context, s *report.Section) error {
 	s.Column("after a restart, bytes a link", 1)
 	s.Note("Blocks allocated to the edge's store, once it is idle; no compaction is forced. The write-ahead logs do not grow " +
 		"with the links, and a restart empties them. The target is judged on the larger total.")
+	noteAppended(s)
 	s.Note("A URL recurs only every %s links, so its copies seldom share a compressed block.", count(len(l.asked)))
 	for _, size := range l.sizes() {
 		c, err := l.servedCorpus(ctx, size)
