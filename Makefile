@@ -5,7 +5,7 @@ LINT_VERSION := v2.13.2
 LINT    := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 export CGO_ENABLED := 0
 
-.PHONY: help run build install test lint check kafka cluster bench chaos
+.PHONY: help run build install test lint check kafka cluster bench chaos schema
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -45,6 +45,9 @@ bench: build ## Compare with nginx, HAProxy and Redis; ARGS=-h lists the options
 chaos: build ## Inject faults into a real cluster and check its history; ARGS=-h lists the options
 	@internal/rig/provide java:default-jre-headless mvn:maven
 	go run ./loadtest/cmd/stridechaos -binary bin/stride $(ARGS)
+
+schema: build ## Check the API against its OpenAPI document, with schemathesis; needs Python
+	loadtest/schema $(CACHE)/schemathesis $(ARGS)
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

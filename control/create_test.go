@@ -37,7 +37,7 @@ func TestCreateRefusals(t *testing.T) {
 		{api.NewLink{URL: pageA + strings.Repeat("a", link.MaxTargetBytes)}, api.InvalidURL, "32768"},
 		{api.NewLink{URL: pageA, Code: "a/b"}, api.InvalidCode, "'/'"},
 		{api.NewLink{URL: pageA, Code: strings.Repeat("a", 129)}, api.InvalidCode, "128"},
-		{api.NewLink{URL: pageA, Domain: "other.example"}, api.Invalid, "not registered"},
+		{api.NewLink{URL: pageA, Domain: "other.example"}, api.UnknownDomain, "not registered"},
 		{api.NewLink{URL: pageA, Reason: "a\nb"}, api.Invalid, "line break"},
 		{api.NewLink{URL: pageA, Reason: strings.Repeat("é", 501)}, api.Invalid, "500"},
 		{api.NewLink{URL: pageA, IdempotencyKey: strings.Repeat("k", 256)}, api.Invalid, "255"},
@@ -56,7 +56,7 @@ func TestBatch(t *testing.T) {
 		"bad items":  {[]api.NewLink{{URL: pageA}, {}, {URL: pageA, Code: "a b"}, {URL: pageB}}, "201 0, 422 invalid-url, 422 invalid-code, 201 1"},
 		"same URL":   {[]api.NewLink{{URL: pageA}, {URL: pageB}, {URL: "example.com/a"}, fresh(pageA)}, "201 0, 201 1, 200 0, 201 2"},
 		"same alias": {[]api.NewLink{{URL: pageA, Code: "x"}, {URL: pageA, Code: "x"}, {URL: pageB, Code: "x"}}, "201 x, 200 x, 409 code-taken"},
-		"same key": {[]api.NewLink{{URL: pageA, IdempotencyKey: "k"}, {URL: pageA, IdempotencyKey: "k", Unlisted: true},
+		"same key": {[]api.NewLink{{URL: pageA, IdempotencyKey: "k"}, {URL: pageA, IdempotencyKey: "k", Unlisted: new(true)},
 			{URL: pageB, IdempotencyKey: "k"}}, "201 0, 200 0, 409 idempotency-mismatch"},
 		"alias on the next number": {[]api.NewLink{{URL: pageA, Code: "0"}, {URL: pageB}}, "201 0, 201 1"},
 	} {
@@ -86,7 +86,7 @@ func TestAliases(t *testing.T) {
 	b.create(api.NewLink{URL: pageA, Code: "café"}).gives(200, "café")
 	b.get("/links/cafe%CC%81").gives(200, "café")
 	b.create(api.NewLink{URL: pageB, Code: "café"}).refused(api.CodeTaken, "another target")
-	b.create(api.NewLink{URL: pageA, Code: "café", Unlisted: true}).refused(api.CodeTaken, "other settings")
+	b.create(api.NewLink{URL: pageA, Code: "café", Unlisted: new(true)}).refused(api.CodeTaken, "other settings")
 	b.create(api.NewLink{URL: pageB, Code: "Café"}).gives(201, "Café")
 	a.delete("café").is(204)
 	b.create(api.NewLink{URL: pageA, Code: "café"}).refused(api.CodeTaken, "deleted")
@@ -125,7 +125,7 @@ func TestTwoControlsWithOneIssuerNumber(t *testing.T) {
 
 func TestUnlisted(t *testing.T) {
 	n := single(t)
-	request := api.NewLink{URL: pageA, Unlisted: true}
+	request := api.NewLink{URL: pageA, Unlisted: new(true)}
 	first, second := n.create(request).link(201), n.create(request).link(201)
 	if len(first.Code) != 12 || !first.Unlisted || first.Code == second.Code {
 		t.Errorf("got %+v and %+v", first, second)
@@ -160,7 +160,7 @@ func TestRaceForOneTargetKeepsBothLinks(t *testing.T) {
 
 func TestConcurrentRepeatsMakeOneLink(t *testing.T) {
 	n := single(t)
-	for _, request := range []api.NewLink{{URL: pageA}, {URL: pageB, Unlisted: true, IdempotencyKey: "k"}, {URL: pageB, Code: "alias"}} {
+	for _, request := range []api.NewLink{{URL: pageA}, {URL: pageB, Unlisted: new(true), IdempotencyKey: "k"}, {URL: pageB, Code: "alias"}} {
 		statuses, codes := map[int]int{}, map[string]bool{}
 		for _, got := range together(16, func(int) answer { return n.create(request) }) {
 			statuses[got.Code]++
@@ -177,7 +177,7 @@ func TestIdempotency(t *testing.T) {
 	request := api.NewLink{URL: pageA, IdempotencyKey: "k", Reuse: new(false)}
 	a.create(request).gives(201, "0")
 	b.create(request).gives(200, "0")
-	b.create(api.NewLink{URL: pageA, IdempotencyKey: "k", Code: "other", Unlisted: true}).gives(200, "0")
+	b.create(api.NewLink{URL: pageA, IdempotencyKey: "k", Code: "other", Unlisted: new(true)}).gives(200, "0")
 	b.create(api.NewLink{URL: pageB, IdempotencyKey: "k"}).refused(api.IdempotencyMismatch, "another URL")
 	b.create(api.NewLink{URL: pageA, IdempotencyKey: "K", Reuse: new(false)}).gives(201, "1")
 	edited := a.edit("0", pageB).link(200)

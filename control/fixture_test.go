@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -235,9 +236,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func equal[T comparable](t *testing.T, got, want T) {
+func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

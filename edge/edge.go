@@ -19,6 +19,7 @@ import (
 	"stride/edge/internal/server"
 	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
+	"stride/edge/internal/visitor"
 	"stride/internal/accesslog"
 	"stride/internal/kv"
 	"stride/internal/metric"
@@ -47,6 +48,8 @@ type Config struct {
 	TLS            *tls.Config
 	Proxies        proxies.Trusted
 	AccessLog      *accesslog.Log
+	// A visitor's country comes from CountryHeader, or else from the MaxMind database in GeoIPFile.
+	CountryHeader, GeoIPFile string
 
 	// Clicks is the click log, where the edge reports under the name and region in Node. Without one it does not.
 	Clicks replication.Log
@@ -110,7 +113,14 @@ func Open(config Config) (_ *Edge, err error) {
 
 func (e *Edge) assemble(config Config) (err error) {
 	tier := hot.New(config.CacheSize, config.CacheTTL, &e.clock)
-	links := store.New(e.db, tier)
+	links, err := store.New(e.db, tier)
+	if err != nil {
+		return err
+	}
+	visitors, err := visitor.Open(visitor.Config{Proxies: config.Proxies, CountryHeader: config.CountryHeader, GeoIPFile: config.GeoIPFile})
+	if err != nil {
+		return err
+	}
 	e.links = links
 	shards, _ := config.shardMap()
 	e.follower, err = replication.NewFollower(replication.FollowerConfig{
@@ -121,7 +131,7 @@ func (e *Edge) assemble(config Config) (err error) {
 		return err
 	}
 	e.fleet = shard.NewFleet(shards, e.follower, config.BarrierTimeout, config.Logger)
-	e.handler = redirect.New(redirect.Config{Store: links, Follower: e.follower, Fleet: e.fleet, Proxies: config.Proxies, Logger: config.Logger})
+	e.handler = redirect.New(redirect.Config{Store: links, Follower: e.follower, Fleet: e.fleet, Visitors: visitors, Now: time.Now, Logger: config.Logger})
 	e.handler.TooStale.Store(config.MaxStaleness > 0)
 	config.Node.Shard, config.Node.Shards = config.Shard, config.Shards
 	e.reporter = &replication.Reporter{Log: config.Clicks, Follower: e.follower, Node: config.Node, Problems: e.ownProblems, Logger: config.Logger}

@@ -16,6 +16,8 @@ type Link struct {
 	// Idempotency is a hash of the idempotency key that the link was created with.
 	Idempotency string `json:"idempotency,omitempty"`
 
+	Options
+
 	// Deleted marks a tombstone. Erased marks one whose content and history are purged.
 	Deleted bool `json:"deleted,omitempty"`
 	Erased  bool `json:"erased,omitempty"`
@@ -67,7 +69,7 @@ func (r *Record) Link() (Link, error) {
 		return Link{}, err
 	}
 	l.Deleted = l.Deleted || l.Erased
-	if !l.Deleted && !sendable(l.URL) {
+	if !l.Deleted && !l.sendable() {
 		return Link{}, errors.New("the record's body is malformed: it has no valid target")
 	}
 	return l, nil

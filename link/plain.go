@@ -35,8 +35,8 @@ type plainBody struct {
 }
 
 func encodePlain(r Record, l *Link) (Record, bool) {
-	bare := Link{URL: l.URL, CreatedAt: l.CreatedAt, CreatedBy: l.CreatedBy, Counter: l.Counter}
-	if r.Version != 1 || *l != bare || l.CreatedAt.IsZero() || len(l.URL) > MaxTargetBytes ||
+	bare := l.None() && !l.Unlisted && l.Idempotency == "" && !l.Deleted && !l.Erased && l.Change == Change{}
+	if r.Version != 1 || !bare || l.CreatedAt.IsZero() || len(l.URL) > MaxTargetBytes ||
 		!needsNoEscape(r.Name) || !needsNoEscape(l.URL) || !needsNoEscape(l.CreatedBy) || r.checkEnvelope() != nil {
 		return Record{}, false
 	}

@@ -16,6 +16,9 @@ type Kind string
 const (
 	KindHeader Kind = "header"
 	KindLink   Kind = "link"
+	KindDomain Kind = "domain"
+	KindKey    Kind = "key"
+	KindBlock  Kind = "block"
 	KindReport Kind = "report" // in the click log
 )
 

@@ -40,6 +40,13 @@ func (f *Follower) BarrierAll(ctx context.Context) error {
 	return f.barrier(ctx, f.layout.Load().followed(), f.config.BarrierTimeout)
 }
 
+// FreshenSettings is Freshen for partition 0 alone.
+func (f *Follower) FreshenSettings(ctx context.Context) {
+	if l := f.layout.Load(); l != nil && l.partitions[0].failing(0) == nil {
+		_ = f.Barrier(ctx, 0)
+	}
+}
+
 // Freshen is a barrier for callers that go on either way. It leaves out the partitions that are
 // known to be down, and waits no longer than limit.
 func (f *Follower) Freshen(ctx context.Context, limit time.Duration) {

@@ -76,6 +76,14 @@ func (f *Follower) Staleness() (age time.Duration) {
 	return age
 }
 
+// SettingsStaleness is Staleness for partition 0 alone.
+func (f *Follower) SettingsStaleness() time.Duration {
+	if l := f.layout.Load(); l != nil {
+		return l.partitions[0].staleness()
+	}
+	return never
+}
+
 func (p *partition) staleness() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -26,25 +26,24 @@ type Link struct {
 	UpdatedAt time.Time `json:"updated_at"`
 	UpdatedBy string    `json:"updated_by"`
 	Unlisted  bool      `json:"unlisted,omitempty"`
+	Options
+	HasPassword bool `json:"has_password,omitempty"`
+	Blocked     bool `json:"blocked,omitempty" doc:"A block covers one of its targets, so visitors get 410."`
 
 	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write with wait."`
 }
 
 // NewLink asks for a link.
 type NewLink struct {
-	URL            string `json:"url" maxLength:"32768" doc:"The target. It is read as a browser would; a missing scheme means https." example:"https://example.com/page"`
-	Code           string `json:"code,omitempty" doc:"An alias of up to 128 bytes: letters, digits, emoji, '-', '_', and '.' inside. Without it a code is issued."`
-	Domain         string `json:"domain,omitempty" doc:"A registered domain. Without it, the default one."`
-	Unlisted       bool   `json:"unlisted,omitempty" doc:"Issue a random code, which cannot be found by counting."`
+	URL      string `json:"url" maxLength:"32768" doc:"The target. It is read as a browser would; a missing scheme means https." example:"https://example.com/page"`
+	Code     string `json:"code,omitempty" doc:"An alias of up to 128 bytes: letters, digits, emoji, '-', '_', and '.' inside. Without it a code is issued."`
+	Domain   string `json:"domain,omitempty" doc:"A registered domain. Without it, the default one."`
+	Unlisted *bool  `json:"unlisted,omitempty" doc:"Issue a random code, which cannot be found by counting. The default is the domain's."`
+	Options
+	Password       string `json:"password,omitempty" maxLength:"256" doc:"Visitors must enter it. Only a slow hash is kept."`
 	Reuse          *bool  `json:"reuse,omitempty" doc:"False asks for a new link even if this key has shortened the URL before."`
 	IdempotencyKey string `json:"idempotency_key,omitempty" maxLength:"255" doc:"A request that repeats this value gets the same link."`
 	Reason         string `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
-}
-
-// Patch changes the fields that it sets.
-type Patch struct {
-	URL    *string `json:"url,omitempty" maxLength:"32768"`
-	Reason string  `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
 }
 
 // Batch asks for many links.
@@ -67,9 +66,14 @@ type BatchResult struct {
 
 // Filter selects links. Its fields are query parameters.
 type Filter struct {
-	URL    string `query:"url" doc:"Only links that lead to this URL."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor string `query:"cursor" maxLength:"1024" doc:"next_cursor from the previous page."`
+	URL       string `query:"url" doc:"Only links that lead to this URL."`
+	Tag       string `query:"tag" maxLength:"64"`
+	Domain    string `query:"domain" maxLength:"253" doc:"A registered domain, or \"default\". Without it, all."`
+	Host      string `query:"host" maxLength:"253" doc:"Only links whose target is on exactly this host."`
+	CreatedBy string `query:"created_by" maxLength:"128"`
+	Text      string `query:"q" maxLength:"500" doc:"Text to find, in any case, in the code, target or title. One call examines at most 10,000 links, so follow next_cursor even from an empty page."`
+	Limit     int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor    string `query:"cursor" maxLength:"1024" doc:"next_cursor from the previous page."`
 }
 
 // Links is one page of links, newest first.

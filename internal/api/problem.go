@@ -1,6 +1,9 @@
 package api
 
-import "net/http"
+import (
+	"net/http"
+	"strconv"
+)
 
 // ProblemType is the stable name of a kind of error.
 type ProblemType string
@@ -22,6 +25,9 @@ const (
 	Invalid             ProblemType = "invalid"
 	InvalidURL          ProblemType = "invalid-url"
 	InvalidCode         ProblemType = "invalid-code"
+	Blocked             ProblemType = "blocked"
+	UnknownDomain       ProblemType = "unknown-domain"
+	RateLimited         ProblemType = "rate-limited"
 	Internal            ProblemType = "internal"
 	// Unavailable means that nothing was written, and the request may be repeated.
 	Unavailable ProblemType = "unavailable"
@@ -52,7 +58,9 @@ func (t ProblemType) Status() int {
 		return http.StatusPreconditionFailed
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
-	case Invalid, InvalidURL, InvalidCode:
+	case RateLimited:
+		return http.StatusTooManyRequests
+	case Invalid, InvalidURL, InvalidCode, Blocked, UnknownDomain:
 		return http.StatusUnprocessableEntity
 	case Unavailable, OutcomeUnknown:
 		return http.StatusServiceUnavailable
@@ -66,6 +74,8 @@ type Problem struct {
 	Title  string      `json:"title" example:"Conflict"`
 	Status int         `json:"status" example:"409"`
 	Detail string      `json:"detail" doc:"The cause, and what to do about it."`
+	// RetryAfter, in seconds, goes into the header of that name.
+	RetryAfter int `json:"-"`
 }
 
 // NewProblem returns a Problem of a kind.
@@ -80,3 +90,14 @@ func (p *Problem) GetStatus() int { return p.Status }
 
 // ContentType returns the media type of a problem document.
 func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+// GetHeaders returns the headers that go with the problem.
+func (p *Problem) GetHeaders() http.Header {
+	switch {
+	case p.Type == Unauthenticated:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case p.RetryAfter > 0:
+		return http.Header{"Retry-After": {strconv.Itoa(p.RetryAfter)}}
+	}
+	return nil
+}

@@ -8,10 +8,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"stride/control/internal/service"
+	"stride/internal/api"
 )
 
 func (s *server) registerBackup() {
-	op := handle(s, route{id: "get-backup", method: http.MethodGet, path: "/backup", tag: "Operations",
+	op := handle(s, route{id: "get-backup", method: http.MethodGet, path: "/backup", tag: "Operations", scopes: needs(api.ScopeAdmin),
 		summary: "Download every record, for `stride restore`"}, s.backup)
 	op.Responses["200"] = fileResponse("Gzipped JSON Lines", "application/gzip")
 }

@@ -3,6 +3,7 @@ package httpapi
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -29,8 +30,8 @@ func New(svc *service.Service, version string) http.Handler {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}}
 	mux := http.NewServeMux()
 	s := &server{service: svc, api: humago.New(mux, config)}
-	s.api.UseMiddleware(s.authenticate)
 	s.registerLinks()
+	s.registerSettings()
 	s.registerBackup()
 	s.registerNodes()
 	mux.Handle("/", noRoute(mux))
@@ -45,10 +46,17 @@ func New(svc *service.Service, version string) http.Handler {
 type route struct {
 	id, method, path, summary string
 	tag                       string
-	status                    int // on success; 0 for 200
+	status                    int         // on success; 0 for 200
+	scopes                    []api.Scope // the key needs one of them, or admin
 	maxBody                   int64
 	// checksOwnBody leaves the body's rules to the service, which reports them for each link apart.
 	checksOwnBody bool
+}
+
+func needs(scopes ...api.Scope) []api.Scope { return scopes }
+
+func (r *route) scopeList() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(r.scopes), "[]"), " ", " or ")
 }
 
 // handle registers an operation that needs an API key.
@@ -57,6 +65,8 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, servi
 		OperationID: r.id, Method: r.method, Path: api.Prefix + r.path, Summary: r.summary, Tags: []string{r.tag},
 		DefaultStatus: r.status, MaxBodyBytes: r.maxBody, SkipValidateBody: r.checksOwnBody,
 		BodyReadTimeout: bodyTimeout,
+		Description:     "Needs the scope " + r.scopeList() + ".",
+		Middlewares:     huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) { s.admit(&r, ctx, next) }},
 		Security:        []map[string][]string{{"apiKey": {}}},
 		Responses:       map[string]*huma.Response{"default": s.problemResponse()},
 	}
@@ -68,8 +78,8 @@ func handle[In, Out any](s *server, r route, handler func(context.Context, servi
 
 type callerKey struct{}
 
-// authenticate runs before a body is read, so that a stranger cannot make the control buffer one.
-func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
+// admit runs before a body is read, so that a stranger cannot make the control buffer one.
+func (s *server) admit(route *route, ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -77,6 +87,12 @@ func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	caller, err := s.service.Authenticate(r.Context(), strings.TrimSpace(key))
+	if err == nil && !caller.Has(route.scopes...) {
+		err = api.NewProblem(api.Forbidden, "this call needs a key with the scope "+route.scopeList())
+	}
+	if err == nil {
+		err = s.service.Charge(caller, 1)
+	}
 	if err != nil {
 		writeProblem(w, err)
 		return

@@ -43,6 +43,7 @@ func unmarshal(data []byte, target any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(target)
 	var syntax *json.SyntaxError
+	var badTime *time.ParseError
 	var mismatch *json.UnmarshalTypeError
 	switch {
 	case errors.As(err, &syntax):
@@ -51,6 +52,8 @@ func unmarshal(data []byte, target any) error {
 		return fmt.Errorf("%s: it ends too soon", malformed)
 	case errors.As(err, &mismatch):
 		return fmt.Errorf("%s must be %s", strings.TrimSpace(mismatch.Field+" in the body"), describeKind(mismatch.Type))
+	case errors.As(err, &badTime):
+		return fmt.Errorf("%.40q is not a time with its zone, such as 2027-03-01T09:00:00Z", badTime.Value)
 	case err != nil:
 		return fmt.Errorf("%.200s", strings.TrimPrefix(err.Error(), "json: "))
 	case len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0:

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,24 +10,34 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"stride/control/internal/index"
 	"stride/control/internal/service"
 	"stride/internal/api"
 )
 
 func (s *server) registerLinks() {
 	const tag = "Links"
-	create := handle(s, route{id: "create-link", method: http.MethodPost, path: "/links", tag: tag, summary: "Make a link",
-		status: http.StatusCreated, checksOwnBody: true}, s.create)
-	existed := *create.Responses["201"]
-	existed.Description = "That very link existed"
-	create.Responses["200"] = &existed
-	handle(s, route{id: "create-links", method: http.MethodPost, path: "/links:batch", tag: tag, summary: "Make up to 1,000 links",
+	// With create alone, a key sees only the links that it made.
+	create, see, write := needs(api.ScopeCreate), needs(api.ScopeRead, api.ScopeCreate), needs(api.ScopeWrite)
+	documentExisting(handle(s, route{id: "create-link", method: http.MethodPost, path: "/links", tag: tag, scopes: create, summary: "Make a link",
+		status: http.StatusCreated, checksOwnBody: true}, s.create))
+	handle(s, route{id: "create-links", method: http.MethodPost, path: "/links:batch", tag: tag, scopes: create, summary: "Make up to 1,000 links",
 		maxBody: maxBatchBody, checksOwnBody: true}, s.createBatch)
-	handle(s, route{id: "list-links", method: http.MethodGet, path: "/links", tag: tag, summary: "List links, or find those of a URL"}, s.list)
-	handle(s, route{id: "get-link", method: http.MethodGet, path: "/links/{code}", tag: tag, summary: "Read a link"}, s.get)
-	handle(s, route{id: "edit-link", method: http.MethodPatch, path: "/links/{code}", tag: tag, summary: "Change a link"}, s.edit)
-	documentRemoval(handle(s, route{id: "delete-link", method: http.MethodDelete, path: "/links/{code}", tag: tag, summary: "Delete or erase a link"}, s.delete))
-	handle(s, route{id: "get-history", method: http.MethodGet, path: "/links/{code}/history", tag: tag, summary: "Read a link's versions"}, s.history)
+	handle(s, route{id: "list-links", method: http.MethodGet, path: "/links", tag: tag, scopes: see, summary: "List, filter and search links"}, s.list)
+	handle(s, route{id: "get-link", method: http.MethodGet, path: "/links/{code}", tag: tag, scopes: see, summary: "Read a link"}, s.get)
+	handle(s, route{id: "get-history", method: http.MethodGet, path: "/links/{code}/history", tag: tag, scopes: see, summary: "Read a link's versions"}, s.history)
+	handle(s, route{id: "get-qr", method: http.MethodGet, path: "/links/{code}/qr", tag: tag, scopes: see, summary: "Draw a link's QR code"}, s.qr).
+		Responses["200"] = fileResponse("The QR code", "image/png", "image/svg+xml")
+	handle(s, route{id: "edit-link", method: http.MethodPatch, path: "/links/{code}", tag: tag, scopes: write, summary: "Change a link", checksOwnBody: true}, s.edit)
+	documentRemoval(handle(s, route{id: "delete-link", method: http.MethodDelete, path: "/links/{code}", tag: tag, scopes: write, summary: "Delete or erase a link"}, s.delete))
+	handle(s, route{id: "revert-link", method: http.MethodPost, path: "/links/{code}/revert", tag: tag, scopes: write, summary: "Go back to an earlier version"}, s.revert)
+	handle(s, route{id: "restore-link", method: http.MethodPost, path: "/links/{code}/restore", tag: tag, scopes: write, summary: "Bring a deleted link back"}, s.restore)
+}
+
+func documentExisting(op *huma.Operation) {
+	existed := *op.Responses["201"]
+	existed.Description = "It existed already"
+	op.Responses["200"] = &existed
 }
 
 func createStatus(result *service.Result) int {
@@ -68,6 +79,12 @@ func (s *server) createBatch(ctx context.Context, caller service.Caller, in *bat
 	if count := len(in.Body.Links); count > api.MaxBatch {
 		return nil, api.NewProblem(api.Invalid, fmt.Sprintf("the batch has %d links; the limit is %d", count, api.MaxBatch))
 	}
+	if count := len(in.Body.Links); caller.RateLimit > 0 && count > caller.RateLimit {
+		return nil, api.NewProblem(api.Invalid, fmt.Sprintf("the batch has %d links, and this key may make %d a minute", count, caller.RateLimit))
+	}
+	if err := s.service.Charge(caller, len(in.Body.Links)-1); err != nil {
+		return nil, err
+	}
 	results := s.service.Create(ctx, caller, in.Body.Links)
 	answers, links := make([]api.BatchResult, len(results)), make([]api.Link, len(results))
 	var codes []string
@@ -91,8 +108,8 @@ func (in *listInput) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func (s *server) list(ctx context.Context, _ service.Caller, in *listInput) (*read[api.Links], error) {
-	listing, err := s.service.List(ctx, in.Filter)
+func (s *server) list(ctx context.Context, caller service.Caller, in *listInput) (*read[api.Links], error) {
+	listing, err := s.service.List(ctx, caller, in.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -103,8 +120,8 @@ func (s *server) list(ctx context.Context, _ service.Caller, in *listInput) (*re
 	return &read[api.Links]{Stale: staleHeader(listing.Stale), Body: page}, nil
 }
 
-func (s *server) get(ctx context.Context, _ service.Caller, in *LinkParams) (*linkOutput, error) {
-	e, stale, err := s.service.Get(ctx, in.ref())
+func (s *server) get(ctx context.Context, caller service.Caller, in *LinkParams) (*linkOutput, error) {
+	e, stale, err := s.service.Get(ctx, caller, in.ref())
 	if err != nil {
 		return nil, err
 	}
@@ -118,10 +135,34 @@ type editInput struct {
 
 func (s *server) edit(ctx context.Context, caller service.Caller, in *editInput) (*linkOutput, error) {
 	e, err := s.service.Edit(ctx, caller, in.revision(in.Body.Reason), &in.Body)
+	return s.changed(ctx, &e, err, in.WaitParam)
+}
+
+func (s *server) changed(ctx context.Context, e *index.Entry, err error, wait WaitParam) (*linkOutput, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.written(ctx, http.StatusOK, &e, in.WaitParam), nil
+	return s.written(ctx, http.StatusOK, e, wait), nil
+}
+
+type revertInput struct {
+	ChangeParams
+	Body api.Revert
+}
+
+func (s *server) revert(ctx context.Context, caller service.Caller, in *revertInput) (*linkOutput, error) {
+	e, err := s.service.Revert(ctx, caller, in.revision(in.Body.Reason), in.Body.Version)
+	return s.changed(ctx, &e, err, in.WaitParam)
+}
+
+type restoreInput struct {
+	ChangeParams
+	Body *api.Restore
+}
+
+func (s *server) restore(ctx context.Context, caller service.Caller, in *restoreInput) (*linkOutput, error) {
+	e, err := s.service.Restore(ctx, caller, in.revision(cmp.Or(in.Body, &api.Restore{}).Reason))
+	return s.changed(ctx, &e, err, in.WaitParam)
 }
 
 type deleteInput struct {
@@ -144,8 +185,8 @@ type historyInput struct {
 	Cursor string `query:"cursor" maxLength:"20" doc:"next_cursor from the previous page."`
 }
 
-func (s *server) history(ctx context.Context, _ service.Caller, in *historyInput) (*read[api.History], error) {
-	listing, err := s.service.History(ctx, in.ref(), in.Cursor, in.Limit)
+func (s *server) history(ctx context.Context, caller service.Caller, in *historyInput) (*read[api.History], error) {
+	listing, err := s.service.History(ctx, caller, in.ref(), in.Cursor, in.Limit)
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 
 func (s *server) registerNodes() {
 	const tag = "Operations"
-	handle(s, route{id: "list-nodes", method: http.MethodGet, path: "/nodes", tag: tag, summary: "List the nodes, each with its lag"}, s.nodes)
-	handle(s, route{id: "retire-node", method: http.MethodDelete, path: "/nodes/{name}", tag: tag, summary: "Forget a node that will not come back"}, s.retire)
+	handle(s, route{id: "list-nodes", method: http.MethodGet, path: "/nodes", tag: tag, scopes: needs(api.ScopeRead), summary: "List the nodes, each with its lag"}, s.nodes)
+	handle(s, route{id: "retire-node", method: http.MethodDelete, path: "/nodes/{name}", tag: tag, scopes: needs(api.ScopeAdmin), summary: "Forget a node that will not come back"}, s.retire)
 }
 
 func (s *server) nodes(ctx context.Context, _ service.Caller, _ *struct{}) (*read[api.Nodes], error) {

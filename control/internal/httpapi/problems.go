@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
 	"strings"
@@ -62,9 +63,7 @@ func writeProblem(w http.ResponseWriter, err error) {
 	if !errors.As(err, &problem) {
 		problem = api.NewProblem(api.Internal, err.Error())
 	}
-	if problem.Type == api.Unauthenticated {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
+	maps.Copy(w.Header(), problem.GetHeaders())
 	w.Header().Set("Content-Type", problem.ContentType(""))
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem) // the client has gone

@@ -39,6 +39,7 @@ func (x *Index) Apply(b *replication.Batch) error {
 	if err := x.commitCounters(b.KV, issued, b.Commit); err != nil {
 		return err
 	}
+	x.Settings.Apply(effective)
 	x.winners.note(effective)
 	return nil
 }

@@ -1,11 +1,6 @@
 package index
 
 import (
-	"bytes"
-	"errors"
-
-	"github.com/cockroachdb/pebble/v2"
-
 	"stride/internal/kv"
 	"stride/internal/ledger"
 	"stride/link"
@@ -45,53 +40,4 @@ func (v View) Oldest(set Set) (string, error) {
 		return "", err
 	}
 	return nameAt(place), nil
-}
-
-// Query selects live links.
-type Query struct {
-	Target string
-	Limit  int
-	// Before is the Next of the previous page.
-	Before []byte
-}
-
-// Page is one page of a listing, newest first.
-type Page struct {
-	Entries []Entry
-	// Next is set if there may be more. It is a place, so links made or deleted since do not move it.
-	Next []byte
-}
-
-// List returns a page of the links that match.
-func (x *Index) List(q Query) (page Page, err error) {
-	prefix := []byte{'t'}
-	if q.Target != "" {
-		set := setOf(targetGroup(q.Target), 0)
-		prefix = set.Prefix()
-	}
-	bounds := &pebble.IterOptions{LowerBound: prefix, UpperBound: kv.PrefixEnd(prefix)}
-	if q.Before != nil {
-		bounds.UpperBound = append(bytes.Clone(prefix), q.Before...)
-	}
-	iter, err := x.db.NewIter(bounds)
-	if err != nil {
-		return page, err
-	}
-	defer func() { err = errors.Join(err, x.db.ExplainRead(iter.Close())) }()
-	var place []byte
-	for more := iter.Last(); more; more = iter.Prev() {
-		if len(page.Entries) == q.Limit {
-			page.Next = place
-			break
-		}
-		place = bytes.Clone(iter.Key()[len(prefix):])
-		e, err := x.Get(nameAt(place))
-		if err != nil {
-			return page, err
-		}
-		if e.Live() && (q.Target == "" || e.URL == q.Target) { // it may have changed since the scan began
-			page.Entries = append(page.Entries, e)
-		}
-	}
-	return page, nil
 }

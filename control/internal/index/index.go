@@ -8,6 +8,7 @@ import (
 
 	"stride/internal/kv"
 	"stride/internal/ledger"
+	"stride/internal/settings"
 	"stride/link"
 	"stride/replication"
 )
@@ -23,6 +24,8 @@ type Index struct {
 	db       *kv.DB
 	winners  winners
 	unsynced unsynced
+	// Settings are those that the index holds.
+	Settings *settings.Set
 
 	mu      sync.Mutex
 	highest map[tally]uint64
@@ -56,7 +59,9 @@ func (e *Entry) Live() bool { return e.Version > 0 && e.Unreadable == nil && !e.
 // Open loads an index, and takes in the links that an older release could not read.
 func Open(db *kv.DB) (*Index, error) {
 	x := &Index{db: db, highest: map[tally]uint64{}}
-	if err := errors.Join(x.loadCounters(), x.indexUnread()); err != nil {
+	var err error
+	x.Settings, err = settings.Load(db)
+	if err := errors.Join(err, x.loadCounters(), x.indexUnread()); err != nil {
 		return nil, fmt.Errorf("open the index: %w", err)
 	}
 	return x, nil
@@ -64,6 +69,16 @@ func Open(db *kv.DB) (*Index, error) {
 
 // Source returns every record in the index, for a copy or a backup.
 func (x *Index) Source() (*replication.Source, error) { return replication.ReadStore(x.db) }
+
+// Record returns the current record of any subject. Its version is 0 if there is none.
+func (x *Index) Record(kind link.Kind, name string) (link.Record, error) {
+	return ledger.Current(x.db, kind, name)
+}
+
+// EachRecord visits the current records of a kind that come after a name.
+func (x *Index) EachRecord(kind link.Kind, after string, visit func(link.Record) (more bool, err error)) error {
+	return ledger.Each(x.db, kind, after, visit)
+}
 
 // Get returns a link's current version.
 func (x *Index) Get(name string) (Entry, error) {

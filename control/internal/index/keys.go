@@ -13,6 +13,7 @@ import (
 //	# target group  1 owner hash (8)  place    live links that a plain create by that owner may return
 //	# idempotency group               place    links made with an idempotency key
 //	t                    place    every live link, by age
+//	d domain 0, o creator 0, s target host 0, g tag 0, each followed by a place: live links, for filters
 //	n partition (2) stride (8) issuer (8) -> the highest number issued (8)
 //	u name                        links whose body could not be read
 //
@@ -70,10 +71,31 @@ func eachKey(buf []byte, e *Entry, visit func(key []byte)) {
 	}
 	target := targetGroup(e.URL)
 	in(setOf(target, 0))
-	if e.Version == 1 && e.Counted() {
+	if e.Version == 1 && e.Counted() && e.None() {
 		in(reusable(target, e))
 	}
-	under([]byte{'t'})
+	under([]byte{byAge})
+	facet := func(class byte, value string) { visit(appendPlace(appendFacet(buf[:0], class, value), e)) }
+	host, _ := link.TargetHost(e.URL)
+	facet(byDomain, e.Domain)
+	facet(byCreator, e.CreatedBy)
+	facet(byHost, host)
+	for _, tag := range e.Tags {
+		facet(byTag, tag)
+	}
+}
+
+// The first bytes of the keys that list links.
+const (
+	byAge     = 't'
+	byDomain  = 'd'
+	byCreator = 'o'
+	byHost    = 's'
+	byTag     = 'g'
+)
+
+func appendFacet(key []byte, class byte, value string) []byte {
+	return append(append(append(key, class), value...), 0)
 }
 
 func unreadKey(name string) []byte { return append([]byte{'u'}, name...) }

@@ -20,19 +20,88 @@ type Revision struct {
 
 // Edit changes the fields that patch sets.
 func (s *Service) Edit(ctx context.Context, caller Caller, revision Revision, patch *api.Patch) (index.Entry, error) {
+	var hash *string
+	if patch.Password != nil {
+		hashed, problem := s.hashPassword(*patch.Password)
+		if hash = &hashed; problem != nil {
+			return index.Entry{}, problem
+		}
+	}
 	return s.revise(ctx, caller, revision, func(e *index.Entry) error {
 		if err := checkLive(e); err != nil {
 			return err
 		}
-		if patch.URL != nil {
-			target, problem := s.readTarget(*patch.URL)
-			if problem != nil {
-				return problem
-			}
-			e.URL = target
+		// Only new targets are checked, so that a blocked link can still be tagged or disabled.
+		asked := patched(&e.Options, patch)
+		if patch.Rules == nil {
+			asked.Rules = nil
 		}
+		options, problem := s.readOptions(asked)
+		if problem == nil && patch.URL != nil {
+			e.URL, problem = s.readTarget(*patch.URL)
+		}
+		if problem != nil {
+			return problem
+		}
+		if options.PasswordHash = e.PasswordHash; patch.Rules == nil {
+			options.Rules = e.Rules
+		}
+		set(&options.PasswordHash, hash)
+		e.Options = options
 		return nil
 	})
+}
+
+// Revert gives a link the target and options, password included, that it had at a version.
+func (s *Service) Revert(ctx context.Context, caller Caller, revision Revision, version uint64) (index.Entry, error) {
+	return s.revise(ctx, caller, revision, func(e *index.Entry) error {
+		if err := checkRestorable(e); err != nil {
+			return err
+		}
+		old, err := s.Index.At(e.Name(), version)
+		switch {
+		case err != nil:
+			return unavailable(err)
+		case old.Unreadable != nil:
+			return unreadable(&old)
+		case old.Version == 0:
+			return refuse(api.Invalid, "the link has no version %d; it is at version %d", version, e.Version)
+		case old.Deleted:
+			return refuse(api.Invalid, "version %d is a deletion; choose another, or delete the link", version)
+		}
+		e.URL, e.Options = old.URL, old.Options
+		return s.revive(e)
+	})
+}
+
+// Restore brings a deleted link back as it was. On a live link it changes nothing.
+func (s *Service) Restore(ctx context.Context, caller Caller, revision Revision) (index.Entry, error) {
+	return s.revise(ctx, caller, revision, func(e *index.Entry) error {
+		if err := checkRestorable(e); err != nil || !e.Deleted {
+			return err
+		}
+		return s.revive(e)
+	})
+}
+
+func checkRestorable(e *index.Entry) error {
+	if e.Unreadable != nil {
+		return unreadable(e)
+	}
+	if e.Erased {
+		return refuse(api.Gone, "the link %q was erased, so nothing is left to bring back", e.Name())
+	}
+	return nil
+}
+
+func (s *Service) revive(e *index.Entry) error {
+	for _, target := range e.Targets() {
+		if problem := s.checkTarget(target); problem != nil {
+			return problem
+		}
+	}
+	e.Deleted = false
+	return nil
 }
 
 // Delete turns a link into a tombstone. With erase, its content and history are purged as well.
@@ -55,13 +124,14 @@ func (s *Service) Delete(ctx context.Context, caller Caller, revision Revision, 
 
 // revise writes the next version of a link. When it loses a race it reads the winner and tries again.
 func (s *Service) revise(ctx context.Context, caller Caller, revision Revision, change func(*index.Entry) error) (index.Entry, error) {
-	name, err := revision.name()
+	name, err := s.linkName(ctx, caller, revision.Ref)
 	if err != nil {
 		return index.Entry{}, err
 	}
 	if problem := checkText("reason", revision.Reason, api.MaxReason); problem != nil {
 		return index.Entry{}, problem
 	}
+	s.Follower.FreshenSettings(ctx)
 	var next index.Entry
 	err = s.supersede(ctx, link.KindLink, name, func() (uint64, link.Body, error) {
 		current, err := s.Index.Get(name)

@@ -1,9 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"stride/control/internal/issuer"
@@ -46,7 +48,7 @@ func (s *Service) chooseCodes(ctx context.Context, claims []*claim, down []error
 		case c.aliased:
 		case c.Entry.Unlisted:
 			for c.Entry.Code = ""; c.Entry.Code == "" || down[link.Partition(c.Entry.Code, len(down))] != nil; {
-				c.Entry.Code = link.RandomCode(link.UnlistedLength)
+				c.Entry.Code = link.RandomCode(min(max(cmp.Or(c.domain.RandomLength, link.UnlistedLength), 4), link.MaxCodeBytes))
 			}
 		default:
 			counted = append(counted, c)
@@ -68,7 +70,7 @@ func (s *Service) issue(numbers *issuer.Issuer, claims []*claim, down []error) e
 		e := &c.Entry
 		e.Counter = s.Counter
 		_, err := numbers.Next(func(number uint64) (bool, error) {
-			if e.Code = link.Encode(number); down[link.Partition(e.Code, len(down))] != nil {
+			if e.Code = padded(link.Encode(number), c.domain.MinLength); down[link.Partition(e.Code, len(down))] != nil {
 				return false, nil
 			}
 			return view.Free(e.Name())
@@ -78,6 +80,11 @@ func (s *Service) issue(numbers *issuer.Issuer, claims []*claim, down []error) e
 		}
 	}
 	return nil
+}
+
+// padded adds leading zeros, which leave the code's number as it is.
+func padded(code string, length int) string {
+	return strings.Repeat("0", max(min(length, link.MaxCodeBytes)-len(code), 0)) + code
 }
 
 // appendClaims writes to all partitions at once, and returns the failure of each.
@@ -135,7 +142,7 @@ func (s *Service) judge(claims []*claim, failures, down []error) (rival link.Cou
 		}
 		s.Conflicts.Add(1)
 		if c.aliased {
-			c.meet(holder)
+			s.meet(c, holder)
 		} else if holder.Counted() {
 			rival, lost = holder.Counter, true
 		}

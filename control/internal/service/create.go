@@ -8,6 +8,7 @@ import (
 
 	"stride/control/internal/index"
 	"stride/internal/api"
+	"stride/internal/settings"
 	"stride/link"
 )
 
@@ -22,8 +23,11 @@ type Result struct {
 // claim is one link on its way into the log.
 type claim struct {
 	Result
-	done    bool
-	aliased bool
+	done     bool
+	aliased  bool
+	seesAll  bool // its caller may read the links of others
+	domain   *settings.Domain
+	password string
 	// groups are where an earlier link that satisfies the request would be, best first.
 	groups []index.Set
 	// twin is an earlier claim of the same call that shares a group.
@@ -37,21 +41,31 @@ func (c *claim) found(e index.Entry) { c.Entry, c.done = e, true }
 
 // Create makes links, and returns their results in order. One that fails does not stop the others.
 func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewLink) []Result {
-	ctx, cancel := writeContext(ctx)
-	defer cancel()
+	s.Follower.FreshenSettings(ctx) // a block counts from the moment that it is acknowledged
 	claims := make([]claim, len(requests))
 	pending := make([]*claim, 0, len(requests))
 	var groups []index.Set
-	createdAt := now()
+	createdAt, domains, passwords := now(), domainCache{}, 0
 	for i := range requests {
 		c := &claims[i]
-		c.Entry.CreatedAt, c.Entry.CreatedBy = createdAt, caller.Name
-		if problem := s.draft(c, &requests[i]); problem != nil {
+		c.Entry.CreatedAt, c.Entry.CreatedBy, c.seesAll = createdAt, caller.Name, caller.Has(api.ScopeRead)
+		var problem *api.Problem
+		if c.domain, problem = domains.get(ctx, s, caller, requests[i].Domain); requests[i].Password != "" {
+			if passwords++; passwords > api.MaxPasswords {
+				problem = refuse(api.Invalid, "a batch may hold %d links with passwords; send this one in another", api.MaxPasswords)
+			}
+		}
+		if problem == nil {
+			problem = s.draft(c, &requests[i])
+		}
+		if problem != nil {
 			c.fail(problem)
 			continue
 		}
 		pending, groups = append(pending, c), append(groups, c.groups...)
 	}
+	ctx, cancel := writeContext(ctx)
+	defer cancel()
 	if release, err := s.creating.acquire(ctx, groups...); err != nil {
 		failAll(pending, refuse(api.Unavailable, "an earlier request for the same link is still waiting for the log"))
 	} else {
@@ -65,6 +79,21 @@ func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewL
 	return results
 }
 
+// domainCache lets a batch ask about each of its domains once.
+type domainCache map[string]struct {
+	domain  *settings.Domain
+	problem *api.Problem
+}
+
+func (c domainCache) get(ctx context.Context, s *Service, caller Caller, text string) (*settings.Domain, *api.Problem) {
+	entry, known := c[text]
+	if !known {
+		entry.domain, entry.problem = s.domainFor(ctx, caller, text)
+		c[text] = entry
+	}
+	return entry.domain, entry.problem
+}
+
 func failAll(claims []*claim, problem *api.Problem) {
 	for _, c := range claims {
 		if !c.done {
@@ -76,15 +105,20 @@ func failAll(claims []*claim, problem *api.Problem) {
 // draft checks a request and fills in the claim.
 func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 	e := &c.Entry
-	e.Version, e.Unlisted, e.Reason = 1, request.Unlisted, request.Reason
+	e.Version, e.Domain, e.Reason, c.password = 1, c.domain.Name, request.Reason, request.Password
+	e.Unlisted = c.domain.Unlisted && request.Code == ""
+	set(&e.Unlisted, request.Unlisted)
 	if e.URL, problem = s.readTarget(request.URL); problem != nil {
 		return problem
 	}
 	if problem = checkText("reason", request.Reason, api.MaxReason); problem != nil {
 		return problem
 	}
-	if request.Domain != "" {
-		return refuse(api.Invalid, "the domain %.100q is not registered", request.Domain)
+	if e.Options, problem = s.readOptions(&request.Options); problem != nil {
+		return problem
+	}
+	if e.PasswordHash, problem = s.hashPassword(request.Password); problem != nil {
+		return problem
 	}
 	if c.aliased = request.Code != ""; c.aliased {
 		var err error
@@ -102,7 +136,7 @@ func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 	}
 	// A key is kept only in the link that it makes, so a request with one never takes an older link:
 	// its repeat would get another once that link was edited.
-	if !c.aliased && !e.Unlisted && e.Idempotency == "" && (request.Reuse == nil || *request.Reuse) {
+	if !c.aliased && !e.Unlisted && e.None() && e.Idempotency == "" && (request.Reuse == nil || *request.Reuse) {
 		c.groups = append(c.groups, index.Reusable(e))
 	}
 	return nil
@@ -154,79 +188,4 @@ func firstOfEachGroup(pending []*claim) []*claim {
 		}
 	}
 	return first
-}
-
-// findExisting ends the claims that the index can answer. If it may be stale, it is freshened
-// before an alias is called taken; a free alias needs no such care, as the log decides.
-func (s *Service) findExisting(ctx context.Context, pending []*claim, stale bool) error {
-	view, err := s.Index.View()
-	if err != nil {
-		return err
-	}
-	defer view.Close()
-	for _, c := range pending {
-		if err := s.findInGroups(view, c); err != nil {
-			return err
-		}
-		if c.done || !c.aliased {
-			continue
-		}
-		holder, err := view.Get(c.Entry.Name())
-		switch {
-		case err != nil:
-			return err
-		case holder.Version > 0 && stale:
-			s.Follower.Freshen(ctx, reuseTimeout)
-			return s.findExisting(ctx, pending, false)
-		case holder.Version > 0:
-			c.meet(holder)
-		}
-	}
-	return nil
-}
-
-func (s *Service) findInGroups(view index.View, c *claim) error {
-	for _, group := range c.groups {
-		name, err := view.Oldest(group)
-		if err != nil {
-			return err
-		}
-		if name == "" {
-			continue
-		}
-		earlier, err := view.Get(name)
-		if err != nil {
-			return err
-		}
-		first := earlier
-		if earlier.Version > 1 {
-			if first, err = s.Index.At(earlier.Name(), 1); err != nil {
-				return err
-			}
-		}
-		switch {
-		case earlier.Deleted, first.Erased: // it may have been erased since the view was taken
-			c.fail(refuse(api.Gone, "the link %q, made with this idempotency_key, was deleted", earlier.Code))
-		case first.URL != c.Entry.URL:
-			c.fail(refuse(api.IdempotencyMismatch, "this idempotency_key made the link %q, for another URL; use a new key", earlier.Code))
-		default:
-			c.found(earlier)
-		}
-		return nil
-	}
-	return nil
-}
-
-// meet ends a claim to an alias that is taken.
-func (c *claim) meet(holder index.Entry) {
-	switch {
-	case holder.Unreadable != nil: // it may be that very link
-		c.fail(unreadable(&holder))
-	case holder.Deleted:
-		c.fail(refuse(api.CodeTaken, "the code %q belongs to a deleted link, and codes are never given out again; choose another", holder.Code))
-	case holder.Live() && holder.URL == c.Entry.URL && holder.Unlisted == c.Entry.Unlisted:
-		c.found(holder)
-	default:
-		c.fail(refuse(api.CodeTaken, "the code %q is taken by a link with another target or other settings; choose another", holder.Code))
-	}
 }

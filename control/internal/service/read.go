@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"strconv"
-	"strings"
 
 	"stride/control/internal/index"
 	"stride/internal/api"
@@ -32,8 +31,8 @@ func checkLive(e *index.Entry) error {
 }
 
 // read returns a link's current version, deleted or not.
-func (s *Service) read(ctx context.Context, ref Ref) (index.Entry, Stale, error) {
-	name, err := ref.name()
+func (s *Service) read(ctx context.Context, caller Caller, ref Ref) (index.Entry, Stale, error) {
+	name, err := s.linkName(ctx, caller, ref)
 	if err != nil {
 		return index.Entry{}, false, err
 	}
@@ -46,6 +45,8 @@ func (s *Service) read(ctx context.Context, ref Ref) (index.Entry, Stale, error)
 	switch {
 	case err != nil:
 		return e, false, unavailable(err)
+	case e.Version > 0 && !caller.maySee(&e):
+		return index.Entry{}, false, refuse(api.Forbidden, "this key may read only the links that it made")
 	case e.Version > 0:
 		return e, unconfirmed != nil, nil
 	case unconfirmed != nil:
@@ -55,8 +56,8 @@ func (s *Service) read(ctx context.Context, ref Ref) (index.Entry, Stale, error)
 }
 
 // Get returns a link that is not deleted.
-func (s *Service) Get(ctx context.Context, ref Ref) (index.Entry, Stale, error) {
-	e, stale, err := s.read(ctx, ref)
+func (s *Service) Get(ctx context.Context, caller Caller, ref Ref) (index.Entry, Stale, error) {
+	e, stale, err := s.read(ctx, caller, ref)
 	if err == nil {
 		err = checkLive(&e)
 	}
@@ -76,7 +77,7 @@ func badCursor() error {
 }
 
 // History returns a link's versions, oldest first.
-func (s *Service) History(ctx context.Context, ref Ref, cursor string, limit int) (Listing, error) {
+func (s *Service) History(ctx context.Context, caller Caller, ref Ref, cursor string, limit int) (Listing, error) {
 	from := uint64(1)
 	if cursor != "" {
 		var err error
@@ -84,7 +85,7 @@ func (s *Service) History(ctx context.Context, ref Ref, cursor string, limit int
 			return Listing{}, badCursor()
 		}
 	}
-	current, stale, err := s.read(ctx, ref)
+	current, stale, err := s.read(ctx, caller, ref)
 	if err != nil {
 		return Listing{}, err
 	}
@@ -100,20 +101,10 @@ func (s *Service) History(ctx context.Context, ref Ref, cursor string, limit int
 }
 
 // List returns live links, newest first.
-func (s *Service) List(ctx context.Context, filter api.Filter) (Listing, error) {
-	query := index.Query{Limit: filter.Limit}
-	var err error
-	if filter.URL != "" {
-		// A link stays findable when its scheme is no longer allowed.
-		scheme, _, _ := strings.Cut(strings.TrimSpace(filter.URL), ":")
-		if query.Target, err = link.ParseTarget(filter.URL, []string{strings.ToLower(scheme)}); err != nil {
-			return Listing{}, invalid(api.InvalidURL, err)
-		}
-	}
-	if filter.Cursor != "" {
-		if query.Before, err = base64.RawURLEncoding.DecodeString(filter.Cursor); err != nil || !index.IsPlace(query.Before) {
-			return Listing{}, badCursor()
-		}
+func (s *Service) List(ctx context.Context, caller Caller, filter api.Filter) (Listing, error) {
+	query, err := s.readFilter(ctx, caller, &filter)
+	if err != nil {
+		return Listing{}, err
 	}
 	if err := s.Follower.CheckReady(); err != nil {
 		return Listing{}, unavailable(err)
@@ -127,4 +118,40 @@ func (s *Service) List(ctx context.Context, filter api.Filter) (Listing, error) 
 		return Listing{}, unavailable(err)
 	}
 	return Listing{Entries: page.Entries, Next: base64.RawURLEncoding.EncodeToString(page.Next), Stale: unconfirmed != nil}, nil
+}
+
+func (s *Service) readFilter(ctx context.Context, caller Caller, filter *api.Filter) (query index.Query, err error) {
+	query = index.Query{Limit: filter.Limit, Tag: storedTag(filter.Tag), Creator: filter.CreatedBy, Text: storedTag(filter.Text)}
+	if problem := checkText("the filter", filter.Tag+filter.CreatedBy, 1000); problem != nil {
+		return query, problem
+	}
+	if !caller.Has(api.ScopeRead) {
+		if query.Creator != "" && query.Creator != caller.Name {
+			return query, refuse(api.Forbidden, "this key may list only the links that it made")
+		}
+		query.Creator = caller.Name
+	}
+	if filter.Domain != "" || caller.Domain != "" {
+		domain, problem := s.domainFor(ctx, caller, filter.Domain)
+		if problem != nil {
+			return query, problem
+		}
+		query.Domain = &domain.Name
+	}
+	if filter.URL != "" {
+		if query.Target, err = parseAnyScheme(filter.URL); err != nil {
+			return query, invalid(api.InvalidURL, err)
+		}
+	}
+	if filter.Host != "" {
+		if query.Host, err = link.ParseHost(filter.Host); err != nil {
+			return query, invalid(api.Invalid, err)
+		}
+	}
+	if filter.Cursor != "" {
+		if query.Before, err = base64.RawURLEncoding.DecodeString(filter.Cursor); err != nil || !index.IsPlace(query.Before) {
+			return query, badCursor()
+		}
+	}
+	return query, nil
 }

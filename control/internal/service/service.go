@@ -5,9 +5,12 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"stride/control/internal/index"
 	"stride/control/internal/issuer"
@@ -45,6 +48,13 @@ type Service struct {
 	creating locks[index.Set]
 	changing locks[string]
 
+	rootHash  string
+	strangers atomic.Int64
+	hashing   sync.Mutex // one password at a time, as an edge may share the process
+
+	limiting sync.Mutex
+	limiters map[string]*rate.Limiter
+
 	issuing    sync.Mutex
 	issuer     *issuer.Issuer // made at the first create, when the index has caught up
 	lastWarned time.Time
@@ -54,10 +64,18 @@ type Service struct {
 }
 
 // New returns a Service.
-func New(config Config) *Service { return &Service{Config: config} }
+func New(config Config) *Service {
+	return &Service{Config: config, rootHash: hashKey(config.RootKey), limiters: map[string]*rate.Limiter{}}
+}
 
 // ShortURL returns the address at which a link is visited.
-func (s *Service) ShortURL(e *index.Entry) string { return s.BaseURL + "/" + e.Code }
+func (s *Service) ShortURL(e *index.Entry) string {
+	if e.Domain == "" {
+		return s.BaseURL + "/" + e.Code
+	}
+	scheme, _, _ := strings.Cut(s.BaseURL, ":")
+	return scheme + "://" + e.Domain + "/" + e.Code
+}
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,12 +16,30 @@ func (s *Service) readTarget(text string) (string, *api.Problem) {
 	if err != nil {
 		return "", invalid(api.InvalidURL, err)
 	}
+	return target, s.checkTarget(target)
+}
+
+// checkTarget refuses a target that is blocked, or would lead back here.
+func (s *Service) checkTarget(target string) *api.Problem {
 	host, port := link.TargetHost(target)
 	ownHost, ownPort := link.TargetHost(s.BaseURL)
-	if host == ownHost && (port == ownPort || webPort(port) && webPort(ownPort)) {
-		return "", refuse(api.InvalidURL, "%s is one of this service's short domains, so the link could loop; use the final URL", host)
+	if host == ownHost && (port == ownPort || webPort(port) && webPort(ownPort)) || host != "" && s.Index.Settings.Domain(host) != nil {
+		return loops(host)
 	}
-	return target, nil
+	if cause := s.Index.Settings.Blocked(target); cause != "" {
+		return refuse(api.Blocked, "links to %.200q are blocked on this service", cause)
+	}
+	return nil
+}
+
+func loops(host string) *api.Problem {
+	return refuse(api.InvalidURL, "%s is one of this service's short domains, so the link could loop; use the final URL", host)
+}
+
+// parseAnyScheme reads a URL that is only compared with targets, whose scheme may have been allowed once.
+func parseAnyScheme(text string) (string, error) {
+	scheme, _, _ := strings.Cut(strings.TrimSpace(text), ":")
+	return link.ParseTarget(text, []string{strings.ToLower(scheme)})
 }
 
 func webPort(port string) bool { return port == "" || port == "80" || port == "443" }
@@ -39,11 +58,15 @@ func checkText(field, text string, limit int) *api.Problem {
 // Ref names a link as a request does.
 type Ref struct{ Domain, Code string }
 
-// name returns the name of the link's records. What cannot be a code names no link.
-func (r Ref) name() (string, error) {
+// linkName returns the name of the link's records. What cannot be a code names no link.
+func (s *Service) linkName(ctx context.Context, caller Caller, r Ref) (string, error) {
+	domain, problem := s.domainFor(ctx, caller, r.Domain)
+	if problem != nil {
+		return "", asMissing(problem)
+	}
 	code, err := link.ParseAlias(r.Code)
 	if err != nil {
 		return "", refuse(api.NotFound, "there is no such link: %v", err)
 	}
-	return link.Name(r.Domain, code), nil
+	return link.Name(domain.Name, code), nil
 }

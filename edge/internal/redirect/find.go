@@ -11,6 +11,27 @@ import (
 
 // Each function here returns a link's value and 200, or else the status to answer with.
 
+// lookUp finds the link of a visit, and notes its domain and name.
+func (h *Handler) lookUp(ctx *fasthttp.RequestCtx, v *visit) (store.Value, int) {
+	if h.TooStale.Load() {
+		return nil, fasthttp.StatusServiceUnavailable
+	}
+	v.domain, v.name = h.Settings.Serving(ctx.Host()), v.name[:0]
+	if v.domain.Name != "" {
+		v.name = append(append(v.name, v.domain.Name...), '/')
+	}
+	v.name = append(v.name, v.code...)
+	if value, found := h.Store.Hot(&v.scratch, v.name); found {
+		return value, fasthttp.StatusOK
+	}
+	value, status := h.find(&v.scratch, v.name, v.code)
+	// The barrier of a miss may have brought the news that the host is a domain.
+	if status == fasthttp.StatusNotFound && h.Settings.Serving(ctx.Host()).Name != v.domain.Name {
+		return h.lookUp(ctx, v)
+	}
+	return value, status
+}
+
 // find looks beyond the hot tier: on this edge, or else at a peer.
 func (h *Handler) find(scratch *store.Scratch, name, code []byte) (store.Value, int) {
 	if !h.Follower.HasSettings() {
@@ -19,7 +40,12 @@ func (h *Handler) find(scratch *store.Scratch, name, code []byte) (store.Value, 
 	partition := link.Partition(code, h.Follower.Partitions())
 	value, status := h.findHere(scratch, partition, name)
 	if status == fasthttp.StatusMisdirectedRequest {
-		return h.Fleet.Find(partition, name)
+		value, status = h.Fleet.Find(partition, name)
+		value = h.Store.Screen(value) // this edge may know of a block that the peer does not yet
+	}
+	// A host that the default domain serves may have just been registered.
+	if status == fasthttp.StatusNotFound && len(name) == len(code) && partition != 0 {
+		h.Follower.FreshenSettings(context.Background())
 	}
 	return value, status
 }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"stride/edge/internal/gate"
 	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
-	"stride/internal/proxies"
+	"stride/edge/internal/visitor"
+	"stride/internal/settings"
 	"stride/link"
 	"stride/replication"
 )
@@ -22,7 +24,8 @@ type Config struct {
 	Store    *store.Store
 	Follower *replication.Follower
 	Fleet    *shard.Fleet
-	Proxies  proxies.Trusted
+	Visitors *visitor.Reader
+	Now      func() time.Time
 	Logger   *slog.Logger
 }
 
@@ -32,19 +35,26 @@ type Handler struct {
 	// TooStale, while set, turns every visit to a code away.
 	TooStale atomic.Bool
 
-	visits sync.Pool
-	counts counts
+	Settings *settings.Set
+	gate     *gate.Gate
+	visits   sync.Pool
+	counts   counts
 }
 
 // visit is the memory that one request works in.
 type visit struct {
 	scratch store.Scratch
 	served  uint32 // requests that used it, for sampling
+
+	domain     *settings.Domain
+	code, rest []byte // parts of the path
+	name       []byte // of the link
+	preview    bool
 }
 
 // New returns a Handler.
 func New(config Config) *Handler {
-	return &Handler{Config: config, visits: sync.Pool{New: func() any { return new(visit) }}, counts: newCounts()}
+	return &Handler{Config: config, Settings: config.Store.Settings, gate: gate.New(), visits: sync.Pool{New: func() any { return new(visit) }}, counts: newCounts()}
 }
 
 // Serve answers one request. For a plain link in the hot tier it allocates nothing.
@@ -80,51 +90,52 @@ func (h *Handler) survive(ctx *fasthttp.RequestCtx) {
 }
 
 func (h *Handler) answer(ctx *fasthttp.RequestCtx, v *visit, path []byte) {
-	if !ctx.IsGet() && !ctx.IsHead() {
+	reads := ctx.IsGet() || ctx.IsHead()
+	if !reads && !ctx.IsPost() {
 		showPage(ctx, fasthttp.StatusMethodNotAllowed)
 		return
 	}
-	code, _, ok := link.SplitVisit(path)
-	if !ok {
-		showNonCode(ctx, path)
+	if !v.readPath(path) {
+		h.answerNonCode(ctx, path)
 		return
 	}
-	if h.TooStale.Load() {
-		showPage(ctx, fasthttp.StatusServiceUnavailable)
-		return
-	}
-	value, found := h.Store.Hot(&v.scratch, code)
-	if !found {
-		var status int
-		if value, status = h.find(&v.scratch, code, code); status != fasthttp.StatusOK {
-			showPage(ctx, status)
-			return
-		}
-	}
-	switch class, _, payload := value.Split(); class {
-	case store.Plain:
-		sendRedirect(ctx, fasthttp.StatusFound, payload)
-	case store.Gone:
-		showPage(ctx, fasthttp.StatusGone)
+	switch value, status := h.lookUp(ctx, v); {
+	case status == fasthttp.StatusNotFound:
+		h.fallBack(ctx, v.domain.NotFoundURL, status)
+	case status != fasthttp.StatusOK:
+		showPage(ctx, status)
 	default:
-		h.answerWhole(ctx, payload)
+		if class, _, target := value.Split(); class == store.Plain && reads && !v.preview {
+			sendRedirect(ctx, fasthttp.StatusFound, target)
+		} else {
+			h.answerInFull(ctx, v, value)
+		}
 	}
 }
 
-// answerWhole answers from a link's full record.
-func (h *Handler) answerWhole(ctx *fasthttp.RequestCtx, raw []byte) {
-	var l link.Link
-	record, err := link.ParseRecord(raw)
-	if err == nil {
-		l, err = record.Link()
+// readPath reports false if the path is neither a code's nor, with a plus behind it, its preview's.
+func (v *visit) readPath(path []byte) (ok bool) {
+	if v.code, v.rest, ok = link.SplitVisit(path); ok {
+		v.preview = false
+		return true
 	}
+	if path, v.preview = bytes.CutSuffix(path, []byte("+")); !v.preview {
+		path, v.preview = bytes.CutSuffix(path, []byte("%2B"))
+	}
+	v.code, v.rest, ok = link.SplitVisit(path)
+	return ok
+}
+
+func (h *Handler) answerNonCode(ctx *fasthttp.RequestCtx, path []byte) {
+	domain := h.Settings.Serving(ctx.Host())
 	switch {
-	case err != nil:
-		showPage(ctx, fasthttp.StatusServiceUnavailable)
-	case l.Deleted:
-		showPage(ctx, fasthttp.StatusGone)
+	case ctx.IsPost():
+		showPage(ctx, fasthttp.StatusMethodNotAllowed)
+	case showFile(ctx, path):
+	case len(path) <= 1:
+		h.fallBack(ctx, domain.RootURL, fasthttp.StatusNotFound)
 	default:
-		sendRedirect(ctx, fasthttp.StatusFound, []byte(l.URL))
+		h.fallBack(ctx, domain.NotFoundURL, fasthttp.StatusNotFound)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"stride/edge/internal/hot"
 	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
+	"stride/edge/internal/visitor"
 	"stride/link"
 )
 
@@ -18,10 +19,14 @@ const target = "https://example.com/a%2Fb/../c(d)?e+f#g"
 
 func open(t testing.TB) (*edgetest.Rig, *Handler) {
 	rig := edgetest.New(t)
-	links := store.New(rig.DB, hot.New(8<<20, time.Hour, new(hot.Clock)))
+	links, err := store.New(rig.DB, hot.New(8<<20, time.Hour, new(hot.Clock)))
+	visitors, visitorsErr := visitor.Open(visitor.Config{})
+	if err != nil || visitorsErr != nil {
+		t.Fatal(err, visitorsErr)
+	}
 	rig.Follow(links.Apply)
 	rig.Append("abc", 1, &link.Link{URL: target})
-	return rig, New(Config{Store: links, Follower: rig.Follower, Fleet: shard.NewFleet(shard.Map{Shards: 1}, rig.Follower, time.Second, rig.Logger), Logger: rig.Logger})
+	return rig, New(Config{Store: links, Visitors: visitors, Now: time.Now, Follower: rig.Follower, Fleet: shard.NewFleet(shard.Map{Shards: 1}, rig.Follower, time.Second, rig.Logger), Logger: rig.Logger})
 }
 
 func request(method, uri string) *fasthttp.RequestCtx {

@@ -10,7 +10,8 @@ import (
 const (
 	pageStart = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">` +
 		`<meta name="color-scheme" content="light dark"><meta name="robots" content="noindex">` +
-		`<style>body{font:1.05rem/1.55 system-ui,sans-serif;max-width:32rem;margin:18vh auto;padding:0 1.25rem}h1{font-size:1.4rem}</style>`
+		`<style>body{font:1.05rem/1.55 system-ui,sans-serif;max-width:32rem;margin:18vh auto;padding:0 1.25rem}h1{font-size:1.4rem}` +
+		`a{overflow-wrap:anywhere}input,button{font:inherit;padding:.35rem .7rem}</style>`
 	pagePolicy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 )
 
@@ -61,8 +62,8 @@ func write(ctx *fasthttp.RequestCtx, markup ...string) {
 	}
 }
 
-// showNonCode answers a path that cannot be a code.
-func showNonCode(ctx *fasthttp.RequestCtx, path []byte) {
+// showFile answers a path that names one of the files that every edge serves.
+func showFile(ctx *fasthttp.RequestCtx, path []byte) bool {
 	switch string(path) {
 	case "/robots.txt":
 		// Link previews and search engines must be free to follow a short link.
@@ -71,10 +72,10 @@ func showNonCode(ctx *fasthttp.RequestCtx, path []byte) {
 	case "/favicon.ico":
 		ctx.SetStatusCode(fasthttp.StatusNoContent)
 	default:
-		showPage(ctx, fasthttp.StatusNotFound)
-		return
+		return false
 	}
 	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "max-age=86400")
+	return true
 }
 
 // Refuse answers a request that fasthttp could not read.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"stride/internal/kv"
 	"stride/internal/ledger"
@@ -25,14 +26,25 @@ func heldIn(value Value) held {
 
 // Apply takes a batch from the follower into the store.
 func (s *Store) Apply(b *replication.Batch) error {
-	if err := s.stageSettings(b); err != nil {
+	settings, err := s.stageSettings(b)
+	if err != nil {
 		return err
 	}
 	changed, err := s.stageLinks(b)
 	if err != nil {
 		return err
 	}
-	return s.replace(changed, b.Commit)
+	commit := func() error {
+		err := b.Commit()
+		if err == nil {
+			s.Settings.Apply(settings)
+		}
+		return err
+	}
+	if slices.ContainsFunc(settings, func(r *link.Record) bool { return r.Kind == link.KindBlock }) {
+		return s.replaceAll(commit)
+	}
+	return s.replace(changed, commit)
 }
 
 // stageLinks returns the names of the links that had a value before. No other can be in the hot tier.
@@ -77,27 +89,29 @@ func (s *Store) stageLinks(b *replication.Batch) (changed []string, err error) {
 }
 
 // stageSettings keeps every record that is not a link, also of kinds that only a later release knows.
-func (s *Store) stageSettings(b *replication.Batch) error {
+func (s *Store) stageSettings(b *replication.Batch) (effective []*link.Record, err error) {
 	if b.Partition != 0 {
-		return nil
+		return nil, nil
 	}
 	update, err := ledger.NewUpdate(s.db, b.KV)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer update.Close()
 	for i := range b.Records {
 		if r := &b.Records[i]; r.Kind != link.KindLink {
 			previous, err := update.Put(r)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if !r.Supersedes(previous.Version) {
 				b.CountIgnored()
+			} else {
+				effective = append(effective, r)
 			}
 		}
 	}
-	return nil
+	return effective, nil
 }
 
 // Drop removes the links of a batch's partition.
@@ -106,14 +120,7 @@ func (s *Store) Drop(b *replication.Batch) error {
 	if err := b.KV.DeleteRange(prefix, kv.PrefixEnd(prefix), nil); err != nil {
 		return err
 	}
-	for i := range stripes {
-		s.fences[i].Lock()
-	}
-	err := b.Commit()
-	s.hot.Clear() // no change would ever reach its entries again
-	for i := range stripes {
-		s.fences[i].Unlock()
-	}
+	err := s.replaceAll(b.Commit) // no change would ever reach its hot entries again
 	select {
 	case s.dropped <- prefix:
 	default: // left to Pebble

@@ -8,6 +8,7 @@ import (
 
 	"stride/edge/internal/hot"
 	"stride/internal/kv"
+	"stride/internal/settings"
 	"stride/link"
 )
 
@@ -23,6 +24,8 @@ const stripes = 256
 type Store struct {
 	db  *kv.DB
 	hot *hot.Tier
+	// Settings are those that the store holds.
+	Settings *settings.Set
 
 	// fences keep a fill and a change of the same link apart. Without them:
 	//
@@ -40,8 +43,29 @@ type Store struct {
 }
 
 // New returns the Store over an open database.
-func New(db *kv.DB, tier *hot.Tier) *Store {
-	return &Store{db: db, hot: tier, dropped: make(chan []byte, link.MaxPartitions)}
+func New(db *kv.DB, tier *hot.Tier) (*Store, error) {
+	set, err := settings.Load(db)
+	return &Store{db: db, hot: tier, Settings: set, dropped: make(chan []byte, link.MaxPartitions)}, err
+}
+
+// Screen turns the value of a plain link into Gone, in place, if its target is blocked. The hot tier
+// holds only screened values, so blocks cost a hot hit nothing.
+func (s *Store) Screen(value Value) Value {
+	if class, _, target := value.Split(); class == Plain && s.Settings.HasBlocks() && s.Settings.Blocked(string(target)) != "" {
+		value[0] = byte(Gone)
+		return value[:len(value)-len(target)]
+	}
+	return value
+}
+
+// replaceAll makes a change that any link may depend on, and empties the hot tier.
+func (s *Store) replaceAll(commit func() error) error {
+	for i := range stripes {
+		s.fences[i].Lock()
+		defer s.fences[i].Unlock()
+	}
+	defer s.hot.Clear()
+	return commit()
 }
 
 // Scratch is the memory for one lookup at a time. Its zero value is ready for use.
@@ -74,6 +98,7 @@ func (s *Store) Load(scratch *Scratch, partition int, name []byte) (Value, bool,
 	if s.afterRead != nil {
 		s.afterRead()
 	}
+	value = s.Screen(value)
 	s.hot.Set(name, value)
 	return scratch.keep(value), true, nil
 }

@@ -15,7 +15,10 @@ import (
 
 func open(t *testing.T) (*edgetest.Rig, *Store, *hot.Clock) {
 	rig, clock := edgetest.New(t), new(hot.Clock)
-	s := New(rig.DB, hot.New(1<<20, time.Hour, clock))
+	s, err := New(rig.DB, hot.New(1<<20, time.Hour, clock))
+	if err != nil {
+		t.Fatal(err)
+	}
 	return rig, s, clock
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"stride/internal/kv"
@@ -19,7 +20,7 @@ type Class byte
 const (
 	// Plain is a link that needs only its target, which is the payload.
 	Plain Class = 'p'
-	// Gone is a deleted link. It has no payload.
+	// Gone is a deleted link or, in the hot tier only, a blocked one. It has no payload.
 	Gone Class = 'g'
 	// Whole is any other link, with its record as the payload. That includes a record too new
 	// to read, which therefore works as soon as the node is upgraded.
@@ -43,7 +44,7 @@ func appendValue(value []byte, r *link.Record) Value {
 		return append(head(Plain), target...)
 	}
 	switch l, err := r.Link(); {
-	case err != nil:
+	case err != nil, !l.Deleted && l.AffectVisits():
 		return append(head(Whole), r.Bytes()...)
 	case l.Deleted:
 		return head(Gone)
@@ -62,4 +63,20 @@ func (v Value) Split() (class Class, version uint64, payload []byte) {
 		return 0, 0, nil
 	}
 	return Class(v[0]), version, v[1+size:]
+}
+
+// Link returns as much of the link as the value holds.
+func (v Value) Link() (link.Link, error) {
+	switch class, _, payload := v.Split(); class {
+	case Plain:
+		return link.Link{URL: string(payload)}, nil
+	case Gone:
+		return link.Link{Deleted: true}, nil
+	default:
+		record, err := link.ParseRecord(bytes.Clone(payload))
+		if err != nil {
+			return link.Link{}, err
+		}
+		return record.Link()
+	}
 }

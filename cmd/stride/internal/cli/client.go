@@ -20,11 +20,13 @@ type session struct {
 	*cobra.Command
 	client *api.Client
 	json   bool
+	domain string            // see linkCommand
+	hosts  map[string]string // see domainOf
 }
 
 // clientCommand gives a command the flags for reaching the admin API, and runs it with a client.
 func clientCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
-	s := &session{Command: cmd}
+	s := &session{Command: cmd, hosts: map[string]string{}}
 	var server, key, dataDir string
 	flags := cmd.Flags()
 	flags.StringVar(&server, "server", "http://127.0.0.1:8081", "`URL` of a control's admin port")
@@ -43,6 +45,15 @@ func clientCommand(cmd *cobra.Command, run func(s *session, args []string) error
 		return run(s, args)
 	}
 	return cmd
+}
+
+// linkCommand is a clientCommand that works on links, and so takes a domain.
+func linkCommand(cmd *cobra.Command, run func(s *session, args []string) error) *cobra.Command {
+	domain := cmd.Flags().String("domain", "", "a registered `domain`, or \"default\"")
+	return clientCommand(cmd, func(s *session, args []string) error {
+		s.domain = *domain
+		return run(s, args)
+	})
 }
 
 // findKey falls back on the root key. The one in a data directory is never sent to another machine.

@@ -96,27 +96,6 @@ func retireCommand() *cobra.Command {
 	})
 }
 
-func deleteCommand() *cobra.Command {
-	var erase bool
-	var change changeFlags
-	cmd := clientCommand(&cobra.Command{
-		Use:     "delete CODE_OR_SHORT_URL",
-		Short:   "Delete a link; its code is never given out again",
-		Example: "  stride delete 1C --reason phishing --wait 10",
-		Args:    needs("a code or a short URL", 1, 1),
-	}, func(s *session, args []string) error {
-		request, err := s.linkRequest(http.MethodDelete, args[0], "")
-		if err != nil {
-			return err
-		}
-		request.Query.Set("erase", strconv.FormatBool(erase))
-		return change.remove(s, request)
-	})
-	cmd.Flags().BoolVar(&erase, "erase", false, "also purge its content and history")
-	change.add(cmd)
-	return cmd
-}
-
 // changeFlags are those of every command that changes what edges answer.
 type changeFlags struct {
 	reason string

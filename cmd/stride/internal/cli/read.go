@@ -14,18 +14,14 @@ import (
 )
 
 func expandCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	return linkCommand(&cobra.Command{
 		Use:     "expand CODE_OR_SHORT_URL...",
 		Short:   "Print the target of a short link",
 		Example: "  stride expand 1C\n  stride expand https://s.example/1C",
 		Args:    needs("a code or a short URL", 1, -1),
 	}, func(s *session, args []string) error {
 		for _, arg := range args {
-			request, err := s.linkRequest(http.MethodGet, arg, "")
-			if err != nil {
-				return err
-			}
-			found, err := api.Ask[api.Link](s.Context(), s.client, request)
+			found, err := s.getLink(arg)
 			if err == nil {
 				err = s.printLink(found, found.URL)
 			}
@@ -38,7 +34,7 @@ func expandCommand() *cobra.Command {
 }
 
 func lookupCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	return linkCommand(&cobra.Command{
 		Use:     "lookup URL",
 		Short:   "Print the short URLs that lead to a URL",
 		Example: "  stride lookup https://example.com/page",
@@ -48,7 +44,7 @@ func lookupCommand() *cobra.Command {
 			return errors.New("the URL is empty")
 		}
 		count := 0
-		err := s.eachLink(url.Values{"url": {args[0]}}, func(l api.Link) (bool, error) {
+		err := s.eachLink(url.Values{"url": {args[0]}, "domain": {s.domain}}, func(l api.Link) (bool, error) {
 			count++
 			return true, s.printLink(l, l.ShortURL)
 		})
@@ -89,17 +85,34 @@ func (s *session) eachLink(query url.Values, visit func(api.Link) (more bool, er
 
 // linkRequest is a call on the link that an argument names, as a code or as a short URL.
 func (s *session) linkRequest(method, arg, below string) (api.Request, error) {
-	path := strings.TrimSpace(arg)
-	if _, rest, found := strings.Cut(path, "://"); found {
-		_, path, _ = strings.Cut(rest, "/")
-	}
+	path, host := strings.TrimSpace(arg), ""
 	if end := strings.IndexAny(path, "?#"); end >= 0 {
 		path = path[:end]
 	}
-	path = strings.TrimRight(path, "/")
+	if path = strings.Trim(path, "/"); strings.Contains(path, "/") {
+		short, _ := link.ParseTarget(path, nil)
+		host, _ = link.TargetHost(short)
+	}
 	code, _, ok := link.SplitVisit([]byte("/" + path[strings.LastIndexByte(path, '/')+1:]))
 	if !ok {
 		return api.Request{}, fmt.Errorf("%.100q is neither a code nor a short URL", arg)
 	}
-	return api.LinkRequest(method, "", string(code), below), nil
+	domain, err := s.domainOf(host)
+	return api.LinkRequest(method, domain, string(code), below), err
+}
+
+// domainOf returns the domain that serves a host, as an edge would choose it.
+func (s *session) domainOf(host string) (string, error) {
+	if s.domain != "" || host == "" {
+		return s.domain, nil
+	}
+	if domain, known := s.hosts[host]; known {
+		return domain, nil
+	}
+	found, err := api.Ask[api.Domain](s.Context(), s.client, api.Request{Method: http.MethodGet, Path: "/domains/" + url.PathEscape(host)})
+	if problem := new(api.Problem); errors.As(err, &problem) && problem.Type == api.NotFound {
+		found.Domain, err = link.DefaultDomain, nil
+	}
+	s.hosts[host] = found.Domain
+	return found.Domain, err
 }

@@ -109,6 +109,8 @@ func edgeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	flags.StringVar(&config.Listen, "listen", ":8080", "`address` for visitors")
 	tlsFlags(flags, &config.TLS, "tls", "public")
 	flags.DurationVar(&e.MaxStaleness, "max-staleness", 0, "answer 503 after being out of touch with the log this long (default: keep redirecting)")
+	flags.StringVar(&e.CountryHeader, "country-header", "", "`header` in which your proxy gives the visitor's country, as in CF-IPCountry")
+	flags.StringVar(&e.GeoIPFile, "geoip-file", "", "MaxMind .mmdb `file` to look visitors' countries up in")
 	sizeFlag(flags, &e.CacheSize, "cache-size", 256<<20, "memory for the hot tier")
 	flags.DurationVar(&e.CacheTTL, "cache-ttl", time.Hour, "how long a link stays in the hot tier after its last visit")
 	flags.DurationVar(&e.BarrierTimeout, "barrier-timeout", 2*time.Second, "how long a visit to an unknown code waits for the log before it gets 503")

@@ -18,8 +18,9 @@ import (
 
 func shortenCommand() *cobra.Command {
 	var template api.NewLink
-	var fresh bool
-	cmd := clientCommand(&cobra.Command{
+	var fresh, unlisted bool
+	var options *optionFlags
+	cmd := linkCommand(&cobra.Command{
 		Use:   "shorten URL... | -",
 		Short: "Make short links",
 		Long: `Make short links, and print one short URL a line, in order. With "-", read one URL a line from standard input.
@@ -27,10 +28,14 @@ func shortenCommand() *cobra.Command {
 A URL that is refused is reported on standard error and leaves an empty line, so that the lines still match; the exit status is then 1.`,
 		Example: "  stride shorten https://example.com/page\n  stride shorten --code sale https://example.com/sale\n  stride shorten - < urls.txt",
 		Args:    needs(`one or more URLs, or "-" to read them from standard input`, 1, -1),
-	}, func(s *session, args []string) error {
+	}, func(s *session, args []string) (err error) {
 		if (template.Code != "" || template.IdempotencyKey != "") && (len(args) > 1 || args[0] == "-") {
 			return errors.New("--code and --idempotency-key go with exactly one URL")
 		}
+		if template.Options, err = options.read(); err != nil {
+			return err
+		}
+		template.Domain, template.Password, template.Unlisted = s.domain, options.password, given(s.Flags(), "unlisted", &unlisted)
 		if fresh {
 			template.Reuse = new(false)
 		}
@@ -38,10 +43,11 @@ A URL that is refused is reported on standard error and leaves an empty line, so
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&template.Code, "code", "", "use this `alias` as the code")
-	flags.BoolVar(&template.Unlisted, "unlisted", false, "issue a random code, which cannot be found by counting")
+	flags.BoolVar(&unlisted, "unlisted", false, "issue a random code, which cannot be found by counting")
 	flags.BoolVar(&fresh, "new", false, "make a new link even if the URL was shortened before")
 	flags.StringVar(&template.IdempotencyKey, "idempotency-key", "", "repeating the command with this `key` gives the same link")
 	flags.StringVar(&template.Reason, "reason", "", "`text` for the link's history")
+	options = addOptionFlags(flags)
 	return cmd
 }
 
@@ -108,7 +114,7 @@ func (s *shortener) add(where, url string) error {
 	} else if !utf8.ValidString(url) {
 		q.problem = api.NewProblem(api.InvalidURL, "the URL is not UTF-8")
 	}
-	if s.queue = append(s.queue, q); len(s.queue) < api.MaxBatch {
+	if s.queue = append(s.queue, q); len(s.queue) < api.MaxBatch && (s.template.Password == "" || len(s.queue) < api.MaxPasswords) {
 		return nil
 	}
 	return s.flush()

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stride/internal/api"
+	"stride/internal/durable"
+	"stride/internal/qr"
+)
+
+func listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list [TEXT]",
+		Aliases: []string{"search"},
+		Short:   "List links, newest first, or search their codes, targets and titles",
+		Example: "  stride list --tag spring\n  stride list invoice --limit 0",
+		Args:    needs("at most one text to search for", 0, 1),
+	}
+	flags := cmd.Flags()
+	tag, host := flags.String("tag", "", "only links with this `tag`"), flags.String("host", "", "only links to this `host`")
+	creator := flags.String("created-by", "", "only links made with the key of this `name`")
+	limit := flags.Uint("limit", 50, "most links to print; 0 for all")
+	return linkCommand(cmd, func(s *session, args []string) error {
+		query := url.Values{"tag": {*tag}, "host": {*host}, "created_by": {*creator}, "domain": {s.domain}, "q": args}
+		query.Set("limit", fmt.Sprint(min(cmp.Or(*limit, api.MaxBatch), api.MaxBatch)))
+		rows, count := [][]string{{"SHORT URL", "CREATED", "TARGET", "TITLE", "TAGS"}}, uint(0)
+		err := s.eachLink(query, func(l api.Link) (more bool, err error) {
+			if count++; s.json {
+				err = printJSON(s.OutOrStdout(), l)
+			} else if rows = append(rows, []string{l.ShortURL, showTime(l.CreatedAt), l.URL, l.Title, strings.Join(l.Tags, ",")}); len(rows) == api.MaxBatch {
+				rows, err = nil, printTable(s.OutOrStdout(), rows)
+			}
+			return count != *limit, err
+		})
+		if err != nil || s.json {
+			return err
+		}
+		return printTable(s.OutOrStdout(), rows)
+	})
+}
+
+func showTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04Z")
+}
+
+func (s *session) getLink(arg string) (api.Link, error) {
+	request, err := s.linkRequest(http.MethodGet, arg, "")
+	if err != nil {
+		return api.Link{}, err
+	}
+	return api.Ask[api.Link](s.Context(), s.client, request)
+}
+
+func showCommand() *cobra.Command {
+	return linkCommand(&cobra.Command{Use: "show CODE_OR_SHORT_URL", Short: "Print all of a link", Args: needs(linkArgument, 1, 1)}, func(s *session, args []string) error {
+		l, err := s.getLink(args[0])
+		if err != nil {
+			return err
+		}
+		encoder := json.NewEncoder(s.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		if !s.json {
+			encoder.SetIndent("", "  ")
+		}
+		return encoder.Encode(l)
+	})
+}
+
+func historyCommand() *cobra.Command {
+	return linkCommand(&cobra.Command{Use: "history CODE_OR_SHORT_URL", Short: "List a link's versions: who, when and why", Args: needs(linkArgument, 1, 1)}, func(s *session, args []string) error {
+		request, err := s.linkRequest(http.MethodGet, args[0], "/history")
+		if err != nil {
+			return err
+		}
+		versions, err := collect(s, request, func(page api.History) ([]api.Version, string) { return page.Versions, page.NextCursor })
+		if err != nil {
+			return err
+		}
+		return printAll(s, versions, []string{"VERSION", "WHEN", "WHO", "STATE", "TARGET", "WHY"}, func(v api.Version) []string {
+			return []string{strconv.FormatUint(v.Version, 10), showTime(v.UpdatedAt), v.UpdatedBy, versionState(&v), v.URL, v.Reason}
+		})
+	})
+}
+
+func versionState(v *api.Version) string {
+	switch {
+	case v.Unreadable:
+		return "unreadable"
+	case v.Erased:
+		return "erased"
+	case v.Deleted:
+		return "deleted"
+	case v.Disabled:
+		return "disabled"
+	}
+	return "live"
+}
+
+// collect reads every page of a listing.
+func collect[Page, Item any](s *session, request api.Request, open func(Page) (items []Item, next string)) (all []Item, err error) {
+	if request.Query == nil {
+		request.Query = url.Values{}
+	}
+	for {
+		page, err := api.Ask[Page](s.Context(), s.client, request)
+		items, next := open(page)
+		if all = append(all, items...); err != nil || next == "" {
+			return all, err
+		}
+		request.Query.Set("cursor", next)
+	}
+}
+
+// printAll prints a table, or one line of JSON for each item.
+func printAll[Item any](s *session, items []Item, heading []string, row func(Item) []string) error {
+	rows := [][]string{heading}
+	for _, item := range items {
+		if !s.json {
+			rows = append(rows, row(item))
+		} else if err := printJSON(s.OutOrStdout(), item); err != nil {
+			return err
+		}
+	}
+	if s.json {
+		return nil
+	}
+	return printTable(s.OutOrStdout(), rows)
+}
+
+func qrCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "qr CODE_OR_SHORT_URL", Short: "Show a link's QR code, or save it as PNG or SVG",
+		Example: "  stride qr sale\n  stride qr sale --output sale.svg", Args: needs(linkArgument, 1, 1),
+	}
+	output := cmd.Flags().StringP("output", "o", "", "write this `file`, ending in .png or .svg")
+	size := cmd.Flags().Uint("size", 512, "width of the image in pixels, from 64 to 2048")
+	return linkCommand(cmd, func(s *session, args []string) error {
+		if *output != "" {
+			return s.saveQR(args[0], *output, *size)
+		}
+		l, err := s.getLink(args[0])
+		if err != nil {
+			return err
+		}
+		code, err := qr.New(l.ShortURL)
+		if err == nil {
+			_, err = fmt.Fprintln(s.OutOrStdout(), code.Text(isTerminal(s.OutOrStdout()))+l.ShortURL)
+		}
+		return err
+	})
+}
+
+func (s *session) saveQR(arg, path string, size uint) error {
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if format != "png" && format != "svg" {
+		return errors.New("--output must end in .png or .svg")
+	}
+	request, err := s.linkRequest(http.MethodGet, arg, "/qr")
+	if err != nil {
+		return err
+	}
+	request.Query.Set("format", format)
+	request.Query.Set("size", fmt.Sprint(size))
+	image, err := s.client.Stream(s.Context(), request, nil)
+	if err != nil {
+		return err
+	}
+	defer image.Close()
+	if err := durable.WriteFile(path, func(w io.Writer) error { _, err := io.Copy(w, image); return err }); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stride/internal/api"
+)
+
+// listSettings is the "list" command of a kind of setting.
+func listSettings[Page, Item any](path string, open func(Page) ([]Item, string), heading []string, row func(Item) []string) *cobra.Command {
+	return clientCommand(&cobra.Command{Use: "list", Short: "List them", Args: needs("no arguments", 0, 0)}, func(s *session, _ []string) error {
+		items, err := collect(s, api.Request{Method: http.MethodGet, Path: path}, open)
+		if err != nil {
+			return err
+		}
+		return printAll(s, items, heading, row)
+	})
+}
+
+func removeSetting(use, short, what, path string) *cobra.Command {
+	var change changeFlags
+	cmd := &cobra.Command{Use: use, Short: short, Args: needs(what, 1, 1)}
+	change.add(cmd)
+	return clientCommand(cmd, func(s *session, args []string) error {
+		return change.remove(s, api.Request{Method: http.MethodDelete, Path: path + url.PathEscape(args[0]), Query: url.Values{}})
+	})
+}
+
+func (c *changeFlags) request(method, path string) api.Request {
+	return api.Request{Method: method, Path: path, Query: url.Values{"wait": {strconv.Itoa(c.wait)}}}
+}
+
+func domainsCommand() *cobra.Command {
+	return parent("domains", "Manage short domains",
+		listSettings("/domains", func(page api.Domains) ([]api.Domain, string) { return page.Domains, "" }, domainHeading(), domainRow),
+		domainCommand("add HOST", "Register a domain, as a namespace of its own", true),
+		domainCommand("edit HOST|default", "Change a domain's settings; an empty URL removes it", false),
+		removeSetting("remove HOST", "Remove a domain that has no links", "a domain", "/domains/"))
+}
+
+func domainHeading() []string {
+	return []string{"DOMAIN", "UNLISTED", "RANDOM LENGTH", "MIN LENGTH", "ROOT URL", "NOT FOUND URL", "EXPIRED URL"}
+}
+
+func domainRow(d api.Domain) []string {
+	return []string{d.Domain, strconv.FormatBool(d.Unlisted), strconv.Itoa(d.RandomLength), strconv.Itoa(d.MinLength), d.RootURL, d.NotFoundURL, d.ExpiredURL}
+}
+
+func domainCommand(use, short string, adds bool) *cobra.Command {
+	var change changeFlags
+	cmd := &cobra.Command{Use: use, Short: short, Args: needs("a domain", 1, 1)}
+	flags := cmd.Flags()
+	root := flags.String("root-url", "", "`URL` that a visit to / leads to")
+	notFound := flags.String("not-found-url", "", "`URL` that an unknown code leads to")
+	expired := flags.String("expired-url", "", "`URL` that an expired link leads to")
+	unlisted := flags.Bool("unlisted", false, "give new links random codes unless they say otherwise")
+	random, least := flags.Int("random-length", 12, "length of random codes"), flags.Int("min-length", 1, "pad counted codes with zeros to this length")
+	change.add(cmd)
+	return clientCommand(cmd, func(s *session, args []string) (err error) {
+		patch := api.DomainPatch{
+			RootURL: given(flags, "root-url", root), NotFoundURL: given(flags, "not-found-url", notFound), ExpiredURL: given(flags, "expired-url", expired),
+			Unlisted: given(flags, "unlisted", unlisted), RandomLength: given(flags, "random-length", random), MinLength: given(flags, "min-length", least),
+			Reason: change.reason,
+		}
+		var d api.Domain
+		if adds {
+			d, err = api.Call[api.Domain](s.Context(), s.client, change.request(http.MethodPost, "/domains"), &api.NewDomain{Domain: args[0], DomainPatch: patch})
+		} else {
+			d, err = api.Call[api.Domain](s.Context(), s.client, change.request(http.MethodPatch, "/domains/"+url.PathEscape(args[0])), &patch)
+		}
+		if err == nil {
+			err = printAll(s, []api.Domain{d}, domainHeading(), domainRow)
+		}
+		if err != nil || change.wait == 0 {
+			return err
+		}
+		return s.checkPropagation(d.Propagation)
+	})
+}
+
+func keysCommand() *cobra.Command {
+	list := listSettings("/keys", func(page api.Keys) ([]api.Key, string) { return page.Keys, page.NextCursor },
+		[]string{"NAME", "SCOPES", "DOMAIN", "A MINUTE", "CREATED", "REVOKED"}, func(k api.Key) []string {
+			row := []string{k.Name, strings.Join(k.Scopes, ","), k.Domain, "", showTime(k.CreatedAt), ""}
+			if k.RateLimit > 0 {
+				row[3] = strconv.Itoa(k.RateLimit)
+			}
+			if k.Revoked {
+				row[5] = showTime(k.UpdatedAt)
+			}
+			return row
+		})
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "Revoke a key, on every control", Args: needs("a key's name", 1, 1)}
+	reason := revoke.Flags().String("reason", "", "`text` for the log")
+	return parent("keys", "Manage API keys", list, addKeyCommand(), clientCommand(revoke, func(s *session, args []string) error {
+		_, err := api.Ask[api.None](s.Context(), s.client, api.Request{Method: http.MethodDelete, Path: "/keys/" + url.PathEscape(args[0]), Query: url.Values{"reason": {*reason}}})
+		return err
+	}))
+}
+
+func addKeyCommand() *cobra.Command {
+	var request api.NewKey
+	cmd := &cobra.Command{
+		Use: "add NAME", Aliases: []string{"create"}, Short: "Make a key, and print it this once",
+		Example: "  stride keys add newsletter --scopes create --rate-limit 600", Args: needs("a name for the key", 1, 1),
+	}
+	scopes := cmd.Flags().StringSlice("scopes", []string{"create"}, "`scopes`: create, read, write, moderate, admin")
+	cmd.Flags().StringVar(&request.Domain, "domain", "", "tie the key to this `domain`, which may be \"default\"")
+	cmd.Flags().IntVar(&request.RateLimit, "rate-limit", 0, "most `requests` a minute on each control")
+	return clientCommand(cmd, func(s *session, args []string) error {
+		request.Name = args[0]
+		for _, scope := range *scopes {
+			request.Scopes = append(request.Scopes, api.Scope(strings.TrimSpace(scope)))
+		}
+		key, err := api.Call[api.Key](s.Context(), s.client, api.Request{Method: http.MethodPost, Path: "/keys"}, &request)
+		if err != nil {
+			return err
+		}
+		if s.json {
+			return printJSON(s.OutOrStdout(), key)
+		}
+		s.PrintErrln("Keep this key: it is not shown again.")
+		_, err = fmt.Fprintln(s.OutOrStdout(), key.Secret)
+		return err
+	})
+}
+
+func blocksCommand() *cobra.Command {
+	heading := []string{"ID", "HOST", "PREFIX", "SINCE", "BY", "WHY"}
+	row := func(b api.Block) []string {
+		return []string{b.ID, b.Host, b.Prefix, showTime(b.UpdatedAt), b.UpdatedBy, b.Reason}
+	}
+	var change changeFlags
+	add := &cobra.Command{
+		Use: "add HOST_OR_URL_PREFIX", Short: "Block a host and all below it or, if it has a slash, a prefix",
+		Example: "  stride blocks add bad.example --reason phishing --wait 10\n  stride blocks add https://docs.example/forms/123",
+		Args:    needs("a host or the start of a URL", 1, 1),
+	}
+	change.add(add)
+	clientCommand(add, func(s *session, args []string) error {
+		request := api.NewBlock{Host: args[0], Reason: change.reason}
+		if strings.Contains(args[0], "/") {
+			request.Host, request.Prefix = "", args[0]
+		}
+		block, err := api.Call[api.Block](s.Context(), s.client, change.request(http.MethodPost, "/blocks"), &request)
+		if err == nil {
+			err = printAll(s, []api.Block{block}, heading, row)
+		}
+		if err != nil {
+			return err
+		}
+		return s.checkPropagation(block.Propagation)
+	})
+	return parent("blocks", "Keep links from leading to a host or prefix",
+		listSettings("/blocks", func(page api.Blocks) ([]api.Block, string) { return page.Blocks, page.NextCursor }, heading, row),
+		add, removeSetting("remove ID", "Lift a block; the links under it work again", "a block's id, as `stride blocks list` shows it", "/blocks/"))
+}

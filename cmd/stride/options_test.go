@@ -1,0 +1,219 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"stride/internal/rig/broker"
+	"stride/internal/rig/node"
+)
+
+// team drives a service through the command line, and visits its edge.
+type team struct {
+	service
+	t *testing.T
+}
+
+func asATeam(t *testing.T, test func(team)) {
+	const header = "--country-header=X-Country"
+	t.Run("serve", func(t *testing.T) { test(team{startServe(t, header), t}) })
+	t.Run("kafka", func(t *testing.T) {
+		config := node.Config{Role: "control", Brokers: broker.Shared(t).Brokers(), Topic: broker.Topic(t)}
+		control := node.Run(t, config)
+		config.Role, config.Args = "edge", []string{header}
+		s := service{control, []*node.Node{node.Run(t, config)}}
+		eventually(t, func() error { // or --wait would have nobody to wait for
+			if nodes := strings.Join(command{env: s.environment()}.run(t, "status").lines(), "\n"); !strings.Contains(nodes, "edge") {
+				return fmt.Errorf("no edge in %q", nodes)
+			}
+			return nil
+		})
+		test(team{s, t})
+	})
+}
+
+func (s service) environment() []string {
+	return []string{"STRIDE_SERVER=" + s.control.Admin, "STRIDE_API_KEY=" + s.control.Key}
+}
+
+func (o outcome) lines() []string { return lines(o.stdout) }
+
+func (m team) run(line string) string {
+	m.t.Helper()
+	return strings.Join(m.cli(m.t, "", strings.Fields(line)...), "\n")
+}
+
+// change runs a command, and waits until the edge has applied it.
+func (m team) change(line string) string { return m.run(line + " --wait 30") }
+
+// sees visits "PATH" or, with a form, "PATH FORM". Headers come as name, value. It returns the
+// answer's headers and body.
+func (m team) sees(visit string, status int, location string, headers ...string) (http.Header, string) {
+	m.t.Helper()
+	path, form, posts := strings.Cut(visit, " ")
+	request, err := http.NewRequest(http.MethodGet, m.edges[0].Public+path, strings.NewReader(form))
+	must(m.t, err)
+	if posts {
+		request.Method = http.MethodPost
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	for i := 0; i < len(headers); i += 2 {
+		request.Header[headers[i]] = []string{headers[i+1]}
+	}
+	request.Host, request.Close = request.Header.Get("Host"), true
+	response, err := http.DefaultTransport.RoundTrip(request)
+	must(m.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	must(m.t, err)
+	if response.StatusCode != status || response.Header.Get("Location") != location {
+		m.t.Errorf("%s %v: got %d %q, want %d %q", visit, headers, response.StatusCode, response.Header.Get("Location"), status, location)
+	}
+	return response.Header, string(body)
+}
+
+func (m team) holds(text, part string) {
+	m.t.Helper()
+	if !strings.Contains(text, part) {
+		m.t.Errorf("%q is not in %q", part, text)
+	}
+}
+
+func TestStatusForwardingAndSwitches(t *testing.T) {
+	asATeam(t, func(m team) {
+		m.run("shorten https://example.com/p?a=1#s --code abc --forward-query --forward-path --title Spring --tag mail")
+		m.sees("/abc?b=2", 302, "https://example.com/p?a=1&b=2#s")
+		m.sees("/abc//other.example/@x", 302, "https://example.com/p//other.example/@x?a=1#s")
+		m.sees("/abc/../admin", 404, "")
+		m.sees("/abc x=1", 405, "")
+		m.change("edit abc --redirect-status 301 --forward-query=false")
+		header, _ := m.sees("/abc?b=2", 301, "https://example.com/p?a=1#s")
+		m.holds(header.Get("Cache-Control"), "max-age=60")
+		m.change("edit abc --url https://example.com/new")
+		m.sees("/abc", 301, "https://example.com/new")
+		for _, status := range []int{307, 308} {
+			m.change(fmt.Sprint("edit abc --redirect-status ", status))
+			m.sees("/abc", status, "https://example.com/new")
+		}
+		m.change("disable abc --reason paused")
+		m.sees("/abc", 410, "")
+		m.sees("/abc+", 410, "")
+		m.change("enable abc")
+		m.change("delete http://short.test/abc")
+		m.sees("/abc", 410, "")
+		m.change("undelete abc")
+		m.sees("/abc", 308, "https://example.com/new")
+		m.change("revert abc 1")
+		m.sees("/abc?b=2", 302, "https://example.com/p?a=1&b=2#s")
+		m.holds(m.run("history abc"), "paused")
+		m.holds(m.run("list spring --tag mail"), "http://short.test/abc")
+		m.holds(m.run("show abc"), `"title": "Spring"`)
+		m.holds(m.run("qr abc"), "█")
+		file := filepath.Join(m.t.TempDir(), "abc.svg")
+		m.run("qr abc -o " + file)
+		image, _ := os.ReadFile(file)
+		m.holds(string(image), "<svg")
+	})
+}
+
+func TestStartExpiryAndDomains(t *testing.T) {
+	asATeam(t, func(m team) {
+		m.run("shorten example.com/later --code later --starts-at 7d")
+		m.run("shorten example.com/over --code over --expires-at 2020-01-01")
+		m.sees("/later", 404, "")
+		m.sees("/later+", 404, "")
+		m.sees("/over", 410, "")
+		m.change("edit over --expires-at=")
+		m.sees("/over", 302, "https://example.com/over")
+		end := time.Now().Add(time.Second)
+		m.change("edit over --expires-at " + end.Format(time.RFC3339Nano))
+		eventually(m.t, func() error {
+			status, _, err := m.edges[0].Visit("over")
+			if status != 410 {
+				return fmt.Errorf("got %d, %w", status, err)
+			}
+			return nil
+		})
+		if time.Now().Add(time.Millisecond).Before(end) {
+			m.t.Error("the link expired early")
+		}
+
+		m.change("domains add go.example --root-url example.com/home --expired-url example.com/expired")
+		m.holds(m.run("shorten example.com/own --code later --domain go.example"), "http://go.example/later")
+		m.run("shorten example.com/old --code old --domain go.example --expires-at 2020-01-01")
+		m.run("shorten example.com/default --code only")
+		m.holds(m.run("expand http://go.example/later"), "https://example.com/own")
+		m.sees("/later", 302, "https://example.com/own", "Host", "GO.example:8080")
+		m.sees("/only", 404, "", "Host", "go.example")
+		m.sees("/only", 302, "https://example.com/default", "Host", "unregistered.example")
+		m.sees("/", 302, "https://example.com/home", "Host", "go.example")
+		m.sees("/old", 302, "https://example.com/expired", "Host", "go.example")
+		m.change("domains edit default --not-found-url example.com/lost")
+		m.sees("/unknown", 302, "https://example.com/lost")
+		m.sees("/", 404, "")
+		m.holds(m.run("domains list"), "https://example.com/home")
+	})
+}
+
+func TestRulesPreviewsAndBlocks(t *testing.T) {
+	const iPhone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1"
+	asATeam(t, func(m team) {
+		m.run("shorten example.com/all --code app --rule device=ios,country=AT,url=apps.example/at --rule device=mobile,url=apps.example/a,b --rule language=de,url=example.com/de")
+		m.sees("/app", 302, "https://example.com/all", "Accept-Language", "den, de;q=0.5")
+		m.sees("/app", 302, "https://apps.example/at", "User-Agent", iPhone, "x-country", "AT")
+		m.sees("/app", 302, "https://apps.example/a,b", "User-Agent", iPhone, "Accept-Language", "de")
+		m.sees("/app", 302, "https://example.com/de", "accept-language", "de-CH")
+
+		const marked = `https://www.bad.example/a'b?c&lt;`
+		m.run("shorten " + marked + " --code plain")
+		m.run("shorten docs.example --code docs --forward-path")
+		m.sees("/plain", 302, marked)
+		_, preview := m.sees("/plain+", 200, "")
+		m.holds(preview, `href="https://www.bad.example/a&#39;b?c&amp;lt;"`)
+
+		id := strings.Fields(lines(m.change("blocks add bad.example"))[1])[0]
+		m.change("blocks add apps.example")
+		m.change("blocks add docs.example/forms")
+		for _, path := range []string{"/plain", "/plain+", "/app", "/docs/forms/1"} {
+			m.sees(path, 410, "")
+		}
+		m.sees("/docs/guide", 302, "https://docs.example/guide")
+		must(m.t, m.edges[0].Restart(m.t.Context()))
+		m.sees("/plain", 410, "")
+		m.change("blocks remove " + id)
+		m.sees("/plain", 302, marked)
+	})
+}
+
+func TestPasswordsAndKeys(t *testing.T) {
+	asATeam(t, func(m team) {
+		m.run("shorten hidden.example/page --code safe --password s3cret --title Hidden --redirect-status 307 --forward-query")
+		for _, visit := range []string{"/safe", "/safe+"} {
+			header, form := m.sees(visit, 200, "")
+			m.holds(form+header.Get("Cache-Control"), `type="password"`)
+			if strings.Contains(strings.ToLower(form), "hidden") {
+				m.t.Errorf("%s reveals the link: %s", visit, form)
+			}
+		}
+		m.sees("/safe?x=1 password=s3cret", 303, "https://hidden.example/page?x=1")
+		m.sees("/safe password=wrong", 403, "")
+		for range 4 {
+			m.sees("/safe password=", 403, "")
+		}
+		header, _ := m.sees("/safe password=s3cret", 429, "")
+		m.holds(header.Get("Retry-After"), "60")
+		m.change("edit safe --password=")
+		m.sees("/safe", 307, "https://hidden.example/page")
+
+		key := m.run("keys add newsletter --scopes create")
+		m.holds(m.run("shorten example.com --json --api-key "+key), `"created_by":"newsletter"`)
+		m.run("keys revoke newsletter")
+		m.holds(command{env: m.environment()}.run(m.t, "list", "--api-key", key).stderr, "not valid")
+	})
+}

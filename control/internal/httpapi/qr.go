@@ -1,0 +1,35 @@
+package httpapi
+
+import (
+	"context"
+
+	"stride/control/internal/service"
+	"stride/internal/qr"
+)
+
+type qrInput struct {
+	LinkParams
+	Format string `query:"format" enum:"png,svg" default:"png"`
+	Size   int    `query:"size" minimum:"64" maximum:"2048" default:"512" doc:"Width and height in pixels."`
+}
+
+type imageOutput struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func (s *server) qr(ctx context.Context, caller service.Caller, in *qrInput) (*imageOutput, error) {
+	e, _, err := s.service.Get(ctx, caller, in.ref())
+	if err != nil {
+		return nil, err
+	}
+	code, err := qr.New(s.service.ShortURL(&e))
+	if err != nil {
+		return nil, err
+	}
+	if in.Format == "svg" {
+		return &imageOutput{"image/svg+xml", code.SVG(in.Size)}, nil
+	}
+	image, err := code.PNG(in.Size)
+	return &imageOutput{"image/png", image}, err
+}

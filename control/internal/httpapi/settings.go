@@ -1,0 +1,181 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"stride/control/internal/service"
+	"stride/internal/api"
+	"stride/link"
+)
+
+func (s *server) registerSettings() {
+	admin, moderate := needs(api.ScopeAdmin), needs(api.ScopeModerate)
+	anyKey := needs(api.ScopeCreate, api.ScopeRead, api.ScopeWrite, api.ScopeModerate)
+	tag := "Domains"
+	handle(s, route{id: "list-domains", method: http.MethodGet, path: "/domains", tag: tag, scopes: anyKey, summary: "List the domains"}, s.domains)
+	handle(s, route{id: "get-domain", method: http.MethodGet, path: "/domains/{name}", tag: tag, scopes: anyKey, summary: "Read a domain"}, s.domain)
+	handle(s, route{id: "add-domain", method: http.MethodPost, path: "/domains", tag: tag, scopes: admin, summary: "Register a domain", status: http.StatusCreated}, s.addDomain)
+	handle(s, route{id: "edit-domain", method: http.MethodPatch, path: "/domains/{name}", tag: tag, scopes: admin, summary: `Change a domain, or "default"`}, s.editDomain)
+	documentRemoval(handle(s, route{id: "remove-domain", method: http.MethodDelete, path: "/domains/{name}", tag: tag, scopes: admin, summary: "Remove a domain that has no links"}, s.removeDomain))
+	tag = "Keys"
+	handle(s, route{id: "list-keys", method: http.MethodGet, path: "/keys", tag: tag, scopes: admin, summary: "List the API keys"}, s.keys)
+	handle(s, route{id: "add-key", method: http.MethodPost, path: "/keys", tag: tag, scopes: admin, summary: "Make an API key", status: http.StatusCreated}, s.addKey)
+	handle(s, route{id: "revoke-key", method: http.MethodDelete, path: "/keys/{name}", tag: tag, scopes: admin, summary: "Revoke an API key"}, s.revokeKey)
+	tag = "Blocks"
+	handle(s, route{id: "list-blocks", method: http.MethodGet, path: "/blocks", tag: tag, scopes: moderate, summary: "List the blocks"}, s.blocks)
+	documentExisting(handle(s, route{id: "add-block", method: http.MethodPost, path: "/blocks", tag: tag, scopes: moderate, summary: "Block a host or a prefix", status: http.StatusCreated}, s.addBlock))
+	documentRemoval(handle(s, route{id: "lift-block", method: http.MethodDelete, path: "/blocks/{id}", tag: tag, scopes: moderate, summary: "Lift a block"}, s.liftBlock))
+}
+
+func authorship(s *link.Setting) api.Authorship {
+	return api.Authorship{CreatedAt: s.CreatedAt, CreatedBy: s.CreatedBy, UpdatedAt: s.UpdatedAt, UpdatedBy: s.UpdatedBy, Reason: s.Reason}
+}
+
+func showAll[T, Shown any](page service.Settings[T], show func(service.Named[T]) Shown) []Shown {
+	shown := make([]Shown, len(page.Items))
+	for i, item := range page.Items {
+		shown[i] = show(item)
+	}
+	return shown
+}
+
+// ReasonParam is for a write without a body.
+type ReasonParam struct {
+	Reason string `query:"reason" maxLength:"500" doc:"Kept in the log."`
+}
+
+func showDomain(n service.Named[link.Domain]) api.Domain {
+	d := &n.Value
+	return api.Domain{
+		Domain: n.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, ExpiredURL: d.ExpiredURL, Unlisted: d.Unlisted,
+		RandomLength: cmp.Or(d.RandomLength, link.UnlistedLength), MinLength: max(d.MinLength, 1), Authorship: authorship(&d.Setting),
+	}
+}
+
+func (s *server) domainOutput(ctx context.Context, n service.Named[link.Domain], err error, wait WaitParam) (*body[api.Domain], error) {
+	if err != nil {
+		return nil, err
+	}
+	shown := showDomain(n)
+	shown.Propagation = s.awaitEdges(ctx, wait)
+	return &body[api.Domain]{shown}, nil
+}
+
+func (s *server) domains(ctx context.Context, caller service.Caller, _ *struct{}) (*read[api.Domains], error) {
+	page, err := s.service.Domains(ctx, caller)
+	return &read[api.Domains]{staleHeader(page.Stale), api.Domains{Domains: showAll(page, showDomain)}}, err
+}
+
+func (s *server) domain(ctx context.Context, caller service.Caller, in *NameParam) (*body[api.Domain], error) {
+	n, err := s.service.Domain(ctx, caller, in.Name)
+	return s.domainOutput(ctx, n, err, WaitParam{})
+}
+
+type addDomainInput struct {
+	WaitParam
+	Body api.NewDomain
+}
+
+// addDomain always waits a little: an edge that has not heard of the domain would answer its codes
+// from the default one.
+func (s *server) addDomain(ctx context.Context, caller service.Caller, in *addDomainInput) (*body[api.Domain], error) {
+	n, err := s.service.AddDomain(ctx, caller, &in.Body)
+	return s.domainOutput(ctx, n, err, WaitParam{Wait: cmp.Or(in.Wait, 2)})
+}
+
+type editDomainInput struct {
+	NameParam
+	WaitParam
+	Body api.DomainPatch
+}
+
+func (s *server) editDomain(ctx context.Context, caller service.Caller, in *editDomainInput) (*body[api.Domain], error) {
+	n, err := s.service.EditDomain(ctx, caller, in.Name, &in.Body)
+	return s.domainOutput(ctx, n, err, in.WaitParam)
+}
+
+type removeDomainInput struct {
+	NameParam
+	WaitParam
+	ReasonParam
+}
+
+func (s *server) removeDomain(ctx context.Context, caller service.Caller, in *removeDomainInput) (*removalOutput, error) {
+	if err := s.service.RemoveDomain(ctx, caller, in.Name, in.Reason); err != nil {
+		return nil, err
+	}
+	return removal(s.awaitEdges(ctx, in.WaitParam)), nil
+}
+
+func showKey(n service.Named[link.Key]) api.Key {
+	k := &n.Value
+	return api.Key{Name: n.Name, Scopes: k.Scopes, Domain: k.Domain, RateLimit: k.RateLimit, Revoked: k.Deleted, Authorship: authorship(&k.Setting)}
+}
+
+func (s *server) keys(ctx context.Context, _ service.Caller, in *api.Paging) (*read[api.Keys], error) {
+	page, err := s.service.Keys(ctx, *in)
+	return &read[api.Keys]{staleHeader(page.Stale), api.Keys{Keys: showAll(page, showKey), NextCursor: page.Next}}, err
+}
+
+func (s *server) addKey(ctx context.Context, caller service.Caller, in *body[api.NewKey]) (*body[api.Key], error) {
+	n, secret, err := s.service.AddKey(ctx, caller, &in.Body)
+	shown := showKey(n)
+	shown.Secret = secret
+	return &body[api.Key]{shown}, err
+}
+
+type revokeKeyInput struct {
+	NameParam
+	ReasonParam
+}
+
+func (s *server) revokeKey(ctx context.Context, caller service.Caller, in *revokeKeyInput) (*struct{}, error) {
+	return nil, s.service.RevokeKey(ctx, caller, in.Name, in.Reason)
+}
+
+func showBlock(n service.Named[link.Block]) api.Block {
+	return api.Block{ID: n.Name, Host: n.Value.Host, Prefix: n.Value.Prefix, Authorship: authorship(&n.Value.Setting)}
+}
+
+func (s *server) blocks(ctx context.Context, _ service.Caller, in *api.Paging) (*read[api.Blocks], error) {
+	page, err := s.service.Blocks(ctx, *in)
+	return &read[api.Blocks]{staleHeader(page.Stale), api.Blocks{Blocks: showAll(page, showBlock), NextCursor: page.Next}}, err
+}
+
+type addBlockInput struct {
+	WaitParam
+	Body api.NewBlock
+}
+
+type blockOutput struct {
+	Status int
+	Body   api.Block
+}
+
+func (s *server) addBlock(ctx context.Context, caller service.Caller, in *addBlockInput) (*blockOutput, error) {
+	n, added, err := s.service.AddBlock(ctx, caller, &in.Body)
+	if err != nil {
+		return nil, err
+	}
+	out := &blockOutput{Status: http.StatusOK, Body: showBlock(n)}
+	if added {
+		out.Status = http.StatusCreated
+	}
+	out.Body.Propagation = s.awaitEdges(ctx, in.WaitParam)
+	return out, nil
+}
+
+type liftBlockInput struct {
+	ID string `path:"id" maxLength:"64"`
+	WaitParam
+	ReasonParam
+}
+
+func (s *server) liftBlock(ctx context.Context, caller service.Caller, in *liftBlockInput) (*removalOutput, error) {
+	if err := s.service.LiftBlock(ctx, caller, in.ID, in.Reason); err != nil {
+		return nil, err
+	}
+	return removal(s.awaitEdges(ctx, in.WaitParam)), nil
+}

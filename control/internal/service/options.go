@@ -1,0 +1,169 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+
+	"stride/internal/api"
+	"stride/internal/password"
+	"stride/link"
+)
+
+// readOptions checks options, and returns them in their stored form. It leaves the password to its caller.
+func (s *Service) readOptions(given *api.Options) (o link.Options, problem *api.Problem) {
+	o = link.Options{
+		Title: strings.TrimSpace(given.Title), Disabled: given.Disabled, ForwardQuery: given.ForwardQuery, ForwardPath: given.ForwardPath,
+		StartsAt: storedTime(given.StartsAt), ExpiresAt: storedTime(given.ExpiresAt),
+	}
+	if problem = cmp.Or(checkText("title", o.Title, api.MaxTitle), checkTimes(&o)); problem != nil {
+		return o, problem
+	}
+	switch given.RedirectStatus {
+	case 0, 302:
+	case 301, 307, 308:
+		o.RedirectStatus = given.RedirectStatus
+	default:
+		return o, refuse(api.Invalid, "redirect_status must be 301, 302, 307 or 308")
+	}
+	if o.Tags, problem = readTags(given.Tags); problem != nil {
+		return o, problem
+	}
+	if len(given.Rules) > api.MaxRules {
+		return o, refuse(api.Invalid, "the link has %d rules; the limit is %d", len(given.Rules), api.MaxRules)
+	}
+	for i, rule := range given.Rules {
+		stored, problem := s.readRule(rule)
+		if problem != nil {
+			return o, api.NewProblem(problem.Type, fmt.Sprintf("rule %d: %s", i+1, problem.Detail))
+		}
+		o.Rules = append(o.Rules, stored)
+	}
+	return o, nil
+}
+
+// ShowOptions is the inverse of readOptions.
+func ShowOptions(o *link.Options) api.Options {
+	shown := api.Options{
+		Title: o.Title, Tags: o.Tags, Disabled: o.Disabled, StartsAt: o.StartsAt, ExpiresAt: o.ExpiresAt,
+		RedirectStatus: o.RedirectStatus, ForwardQuery: o.ForwardQuery, ForwardPath: o.ForwardPath,
+	}
+	for _, rule := range o.Rules {
+		shown.Rules = append(shown.Rules, api.Rule(rule))
+	}
+	return shown
+}
+
+func storedTime(t time.Time) time.Time {
+	if t.IsZero() {
+		return time.Time{}
+	}
+	return t.UTC().Truncate(time.Millisecond)
+}
+
+func checkTimes(o *link.Options) *api.Problem {
+	for _, t := range []time.Time{o.StartsAt, o.ExpiresAt} {
+		if !t.IsZero() && (t.Year() < 1970 || t.Year() > 9999) {
+			return refuse(api.Invalid, "starts_at and expires_at must lie in the years 1970 to 9999")
+		}
+	}
+	if !o.ExpiresAt.IsZero() && !o.ExpiresAt.After(o.StartsAt) {
+		return refuse(api.Invalid, "expires_at must be later than starts_at")
+	}
+	return nil
+}
+
+func storedTag(tag string) string { return norm.NFC.String(strings.TrimSpace(tag)) }
+
+func readTags(given []string) (tags []string, problem *api.Problem) {
+	if len(given) > api.MaxTags {
+		return nil, refuse(api.Invalid, "the link has %d tags; the limit is %d", len(given), api.MaxTags)
+	}
+	for _, tag := range given {
+		if problem := checkText("a tag", tag, api.MaxTag); problem != nil {
+			return nil, problem
+		}
+		if tag = storedTag(tag); tag != "" && !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
+}
+
+func (s *Service) readRule(given api.Rule) (r link.Rule, problem *api.Problem) {
+	r = link.Rule{Device: strings.ToLower(given.Device), Country: strings.ToUpper(given.Country)}
+	if given.Device+given.Language+given.Country == "" {
+		return r, refuse(api.Invalid, "it needs a device, a language or a country")
+	}
+	if r.Device != "" && !slices.Contains(strings.Split(api.Devices, ","), r.Device) {
+		return r, refuse(api.Invalid, "the device %.40q is not one of %s", given.Device, api.Devices)
+	}
+	if given.Language != "" {
+		tag, err := language.Parse(given.Language[:min(len(given.Language), 64)])
+		if err != nil {
+			return r, refuse(api.Invalid, "the language %.40q is not a tag such as de or pt-BR", given.Language)
+		}
+		r.Language = tag.String()
+	}
+	if r.Country != "" {
+		region, err := language.ParseRegion(r.Country)
+		if region = region.Canonicalize(); err != nil || len(r.Country) != 2 || !region.IsCountry() {
+			return r, refuse(api.Invalid, "the country %.40q is not a two-letter code such as DE", given.Country)
+		}
+		r.Country = region.String()
+	}
+	r.URL, problem = s.readTarget(given.URL)
+	return r, problem
+}
+
+// hashPassword returns "" for no password.
+func (s *Service) hashPassword(text string) (string, *api.Problem) {
+	if len(text) > password.MaxBytes {
+		return "", refuse(api.Invalid, "the password is %d bytes long; the limit is %d", len(text), password.MaxBytes)
+	}
+	if problem := checkText("the password", text, password.MaxBytes); problem != nil || text == "" {
+		return "", problem
+	}
+	s.hashing.Lock()
+	defer s.hashing.Unlock()
+	return password.Hash(text), nil
+}
+
+// sameOptions compares a stored link's options with those asked for, whose password is given apart.
+func (s *Service) sameOptions(stored, asked link.Options, askedPassword string) bool {
+	hash := stored.PasswordHash
+	stored.PasswordHash, asked.PasswordHash = "", ""
+	if !reflect.DeepEqual(stored, asked) || (hash == "") != (askedPassword == "") {
+		return false
+	}
+	s.hashing.Lock()
+	defer s.hashing.Unlock()
+	return hash == "" || password.Matches(hash, askedPassword)
+}
+
+// patched returns a link's options with a patch laid over them.
+func patched(o *link.Options, p *api.Patch) *api.Options {
+	next := ShowOptions(o)
+	set(&next.Title, p.Title)
+	set(&next.Tags, p.Tags)
+	set(&next.Disabled, p.Disabled)
+	set(&next.StartsAt, p.StartsAt)
+	set(&next.ExpiresAt, p.ExpiresAt)
+	set(&next.RedirectStatus, p.RedirectStatus)
+	set(&next.ForwardQuery, p.ForwardQuery)
+	set(&next.ForwardPath, p.ForwardPath)
+	set(&next.Rules, p.Rules)
+	return &next
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}

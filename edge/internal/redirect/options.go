@@ -1,0 +1,112 @@
+package redirect
+
+import (
+	"html"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"stride/edge/internal/gate"
+	"stride/edge/internal/store"
+	"stride/link"
+)
+
+// permanentMaxAge is how long a browser may keep a 301 or 308, and so how long it may miss an edit.
+const permanentMaxAge = time.Minute
+
+// answerInFull answers everything but a plain visit to a plain link. Time and blocks are judged
+// here, on each visit, so it does not matter how long the value has been cached.
+func (h *Handler) answerInFull(ctx *fasthttp.RequestCtx, v *visit, value store.Value) {
+	l, err := value.Link()
+	now := h.Now()
+	switch phase := l.PhaseAt(now); {
+	case err != nil:
+		showPage(ctx, fasthttp.StatusServiceUnavailable)
+	case phase == link.Withdrawn, h.Settings.Blocked(l.Targets()...) != "":
+		showPage(ctx, fasthttp.StatusGone)
+	case phase == link.NotStarted:
+		h.fallBack(ctx, v.domain.NotFoundURL, fasthttp.StatusNotFound)
+	case phase == link.Expired:
+		h.fallBack(ctx, v.domain.ExpiredURL, fasthttp.StatusGone)
+	case l.PasswordHash == "" && ctx.IsPost():
+		showPage(ctx, fasthttp.StatusMethodNotAllowed)
+	case l.PasswordHash == "" || h.checkPassword(ctx, v, &l, now):
+		h.lead(ctx, v, &l, now)
+	}
+}
+
+// lead sends a visitor to a live link's target, or shows it.
+func (h *Handler) lead(ctx *fasthttp.RequestCtx, v *visit, l *link.Link, now time.Time) {
+	who := h.Visitors.Read(ctx, l.Rules)
+	target, ok := l.Forward(l.TargetFor(&who), string(v.rest), string(ctx.URI().QueryString()))
+	switch {
+	case !ok:
+		showPage(ctx, fasthttp.StatusNotFound)
+	case h.Settings.Blocked(target) != "": // a forwarded path can run into a blocked prefix
+		showPage(ctx, fasthttp.StatusGone)
+	case v.preview:
+		showPreview(ctx, target, len(l.Rules) > 0)
+	case l.PasswordHash != "": // with 307 or 308 the browser would post the password to the target
+		sendRedirect(ctx, fasthttp.StatusSeeOther, []byte(target))
+	case l.RedirectStatus == fasthttp.StatusMovedPermanently || l.RedirectStatus == fasthttp.StatusPermanentRedirect:
+		sendRedirect(ctx, l.RedirectStatus, []byte(target))
+		age := permanentMaxAge
+		if !l.ExpiresAt.IsZero() {
+			age = min(age, l.ExpiresAt.Sub(now))
+		}
+		// Private, since a shared cache would give one visitor's rule to all, and outlast a takedown.
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "private, max-age="+strconv.Itoa(int(age/time.Second)))
+	default:
+		sendRedirect(ctx, max(l.RedirectStatus, fasthttp.StatusFound), []byte(target))
+	}
+}
+
+// fallBack redirects to a URL of the domain's, if it has one, in place of a page.
+func (h *Handler) fallBack(ctx *fasthttp.RequestCtx, target string, status int) {
+	if target == "" || ctx.IsPost() || h.Settings.Blocked(target) != "" {
+		showPage(ctx, status)
+		return
+	}
+	sendRedirect(ctx, fasthttp.StatusFound, []byte(target))
+}
+
+// checkPassword shows the form, unless the request has the right password.
+func (h *Handler) checkPassword(ctx *fasthttp.RequestCtx, v *visit, l *link.Link, now time.Time) bool {
+	status, note := fasthttp.StatusOK, ""
+	if ctx.IsPost() {
+		switch h.gate.Try(string(v.name), h.Visitors.Address(ctx), l.PasswordHash, string(ctx.PostArgs().Peek("password")), now) {
+		case gate.Right:
+			return true
+		case gate.Wrong:
+			status, note = fasthttp.StatusForbidden, "That is not the password."
+		case gate.TooMany:
+			status, note = fasthttp.StatusTooManyRequests, "Too many wrong passwords. Please wait a minute."
+			ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "60")
+		case gate.Busy:
+			status, note = fasthttp.StatusServiceUnavailable, "Too many people are signing in. Please try again."
+			ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "2")
+		}
+	}
+	startPage(ctx, status, "This link needs a password")
+	if note != "" {
+		write(ctx, `<p role="alert">`, note, "</p>")
+	}
+	write(ctx, `<form method="post"><p><label for="password">Password</label><br>`,
+		`<input id="password" name="password" type="password" autocomplete="off" required autofocus> <button>Continue</button></p></form></main></html>`, "\n")
+	return false
+}
+
+// showPreview leaves out the title, which is a note for the link's owners.
+func showPreview(ctx *fasthttp.RequestCtx, target string, varies bool) {
+	startPage(ctx, fasthttp.StatusOK, "Where this link leads")
+	if host, _ := link.TargetHost(target); host != "" {
+		write(ctx, "<p>It leads to <strong>", html.EscapeString(host), "</strong>:</p>")
+	}
+	target = html.EscapeString(target)
+	write(ctx, `<p><a rel="nofollow noreferrer" href="`, target, `">`, target, "</a></p>")
+	if varies {
+		write(ctx, "<p>Visitors on other devices, in other languages or from other countries may be sent elsewhere.</p>")
+	}
+	write(ctx, "</main></html>\n")
+}

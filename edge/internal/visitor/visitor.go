@@ -1,0 +1,119 @@
+// Package visitor tells from a request who is visiting, using only local data.
+package visitor
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"sync"
+
+	useragent "github.com/medama-io/go-useragent"
+	"github.com/oschwald/maxminddb-golang/v2"
+	"github.com/valyala/fasthttp"
+	"golang.org/x/text/language"
+
+	"stride/edge/internal/server"
+	"stride/internal/proxies"
+	"stride/link"
+)
+
+// maxHeaderBytes is as much of a header as is looked at.
+const maxHeaderBytes = 512
+
+// Config says what may be believed.
+type Config struct {
+	Proxies proxies.Trusted
+	// CountryHeader is believed if Proxies is empty or the request came from one of them.
+	CountryHeader string
+	// GeoIPFile is a MaxMind database with countries.
+	GeoIPFile string
+}
+
+// Reader is safe for concurrent use.
+type Reader struct {
+	config Config
+	geo    *maxminddb.Reader
+	agents func() *useragent.Parser // built when a rule first needs it
+}
+
+// Open returns a Reader.
+func Open(config Config) (*Reader, error) {
+	r := &Reader{config: config, agents: sync.OnceValue(useragent.NewParser)}
+	if config.GeoIPFile == "" {
+		return r, nil
+	}
+	// Read, not mapped: a file that is overwritten in place would crash the process.
+	data, err := os.ReadFile(config.GeoIPFile)
+	if err == nil {
+		r.geo, err = maxminddb.OpenBytes(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--geoip-file must be an unpacked MaxMind .mmdb file: %w", err)
+	}
+	return r, nil
+}
+
+func peer(ctx *fasthttp.RequestCtx) netip.Addr {
+	address, _ := ctx.RemoteAddr().(*net.TCPAddr)
+	return address.AddrPort().Addr()
+}
+
+// Address returns the visitor's address, as far as trusted proxies vouch for it.
+func (r *Reader) Address(ctx *fasthttp.RequestCtx) netip.Addr {
+	return r.config.Proxies.Client(peer(ctx), server.Headers(ctx, fasthttp.HeaderXForwardedFor))
+}
+
+// Read returns as much of the visitor as the rules ask about.
+func (r *Reader) Read(ctx *fasthttp.RequestCtx, rules []link.Rule) (v link.Visitor) {
+	var device, speech, country bool
+	for _, rule := range rules {
+		device, speech, country = device || rule.Device != "", speech || rule.Language != "", country || rule.Country != ""
+	}
+	if device {
+		v.Devices = r.devices(clip(ctx.UserAgent()))
+	}
+	if speech {
+		v.Language = firstLanguage(clip(server.Header(ctx, fasthttp.HeaderAcceptLanguage)))
+	}
+	if country {
+		v.Country = r.country(ctx)
+	}
+	return v
+}
+
+func clip(header []byte) string { return string(header[:min(len(header), maxHeaderBytes)]) }
+
+func (r *Reader) devices(userAgent string) []string {
+	agent := r.agents().Parse(userAgent)
+	devices := []string{strings.ToLower(string(agent.Device())), strings.ToLower(string(agent.OS()))}
+	if agent.IsTablet() {
+		devices = append(devices, "mobile")
+	}
+	return devices
+}
+
+func firstLanguage(accept string) string {
+	tags, _, err := language.ParseAcceptLanguage(accept)
+	if err != nil { // one odd entry further on must not hide the first
+		first, _, _ := strings.Cut(accept, ",")
+		tags, _, _ = language.ParseAcceptLanguage(first)
+	}
+	if len(tags) == 0 {
+		return ""
+	}
+	return strings.ToLower(tags[0].String())
+}
+
+func (r *Reader) country(ctx *fasthttp.RequestCtx) (country string) {
+	if r.config.CountryHeader != "" && (len(r.config.Proxies) == 0 || r.config.Proxies.Has(peer(ctx))) {
+		if value := server.Header(ctx, r.config.CountryHeader); len(value) == 2 {
+			return strings.ToUpper(string(value))
+		}
+	}
+	if r.geo != nil {
+		_ = r.geo.Lookup(r.Address(ctx)).DecodePath(&country, "country", "iso_code") // unknown stays empty
+	}
+	return country
+}

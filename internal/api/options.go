@@ -1,0 +1,88 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// Limits on options.
+const (
+	MaxTitle = 500
+	MaxTags  = 32
+	MaxTag   = 64
+	MaxRules = 32
+	// MaxPasswords bounds those in one batch, since each is slow to hash.
+	MaxPasswords = 100
+
+	// Devices lists what a rule can ask for. A tablet is also mobile.
+	Devices = "mobile,tablet,desktop,ios,android,windows,macos,linux"
+)
+
+// Options are what a link can have beside its target.
+type Options struct {
+	Title          string    `json:"title,omitempty" maxLength:"500"`
+	Tags           []string  `json:"tags,omitempty" maxItems:"32" doc:"Each of up to 64 characters."`
+	Disabled       bool      `json:"disabled,omitempty" doc:"Visitors get 410 until it is enabled again."`
+	StartsAt       time.Time `json:"starts_at,omitzero" required:"false" doc:"Visitors get 404 before this time."`
+	ExpiresAt      time.Time `json:"expires_at,omitzero" required:"false" doc:"Visitors get 410 from this time on. Without it the link is permanent."`
+	RedirectStatus int       `json:"redirect_status,omitempty" enum:"301,302,307,308" doc:"302 unless set. Browsers may keep a 301 or 308 for a minute."`
+	ForwardQuery   bool      `json:"forward_query,omitempty" doc:"Add a visit's query to the target's."`
+	ForwardPath    bool      `json:"forward_path,omitempty" doc:"Add what follows the code in a visit's path to the target's."`
+	Rules          []Rule    `json:"rules,omitempty" maxItems:"32" doc:"The first rule that a visitor meets chooses the target."`
+}
+
+// Rule sends the visitors who meet all of its conditions to another target.
+type Rule struct {
+	Device   string `json:"device,omitempty" enum:"mobile,tablet,desktop,ios,android,windows,macos,linux"`
+	Language string `json:"language,omitempty" doc:"The visitor's first language: de also matches de-AT." example:"de"`
+	Country  string `json:"country,omitempty" doc:"ISO 3166-1. Edges need --country-header or --geoip-file." example:"DE"`
+	URL      string `json:"url" maxLength:"32768" example:"https://example.com/de"`
+}
+
+// Patch changes the fields that it sets. Null removes an option, as does its empty value.
+type Patch struct {
+	URL            *string    `json:"url,omitempty" maxLength:"32768"`
+	Title          *string    `json:"title,omitempty" nullable:"true" maxLength:"500"`
+	Tags           *[]string  `json:"tags,omitempty" nullable:"true" maxItems:"32"`
+	Disabled       *bool      `json:"disabled,omitempty" nullable:"true"`
+	StartsAt       *time.Time `json:"starts_at,omitempty" nullable:"true"`
+	ExpiresAt      *time.Time `json:"expires_at,omitempty" nullable:"true"`
+	RedirectStatus *int       `json:"redirect_status,omitempty" nullable:"true" doc:"301, 302, 307 or 308."`
+	ForwardQuery   *bool      `json:"forward_query,omitempty" nullable:"true"`
+	ForwardPath    *bool      `json:"forward_path,omitempty" nullable:"true"`
+	Rules          *[]Rule    `json:"rules,omitempty" nullable:"true" maxItems:"32"`
+	Password       *string    `json:"password,omitempty" nullable:"true" maxLength:"256"`
+	Reason         string     `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
+}
+
+// UnmarshalJSON reads null as the field's empty value, where encoding/json would read it as absent.
+func (p *Patch) UnmarshalJSON(data []byte) error {
+	type fields Patch
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var given map[string]json.RawMessage
+	if err := decoder.Decode((*fields)(p)); err != nil || json.Unmarshal(data, &given) != nil {
+		return err
+	}
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if string(given[name]) == "null" && value.Kind() == reflect.Pointer {
+			value.Set(reflect.New(field.Type.Elem()))
+		}
+	}
+	return nil
+}
+
+// Revert asks for a link to be as it was at an earlier version.
+type Revert struct {
+	Version uint64 `json:"version" minimum:"1" maximum:"9007199254740992"`
+	Reason  string `json:"reason,omitempty" maxLength:"500"`
+}
+
+// Restore asks for a deleted link back.
+type Restore struct {
+	Reason string `json:"reason,omitempty" maxLength:"500"`
+}

@@ -1,0 +1,116 @@
+package api
+
+import "time"
+
+// MaxDomains is the most domains that can be registered.
+const MaxDomains = 10_000
+
+// Scope is something that an API key may do.
+type Scope string
+
+// The scopes.
+const (
+	ScopeCreate   Scope = "create"   // make links, and read its own
+	ScopeRead     Scope = "read"     // read all links, and the list of nodes
+	ScopeWrite    Scope = "write"    // change and delete any link
+	ScopeModerate Scope = "moderate" // manage blocks
+	ScopeAdmin    Scope = "admin"    // everything
+)
+
+// Paging selects a page of settings. Its fields are query parameters.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"1000"`
+	Cursor string `query:"cursor" maxLength:"255" doc:"next_cursor from the previous page."`
+}
+
+// Authorship says who made a setting, and who changed it last.
+type Authorship struct {
+	CreatedAt time.Time `json:"created_at,omitzero" required:"false"`
+	CreatedBy string    `json:"created_by,omitempty"`
+	UpdatedAt time.Time `json:"updated_at,omitzero" required:"false"`
+	UpdatedBy string    `json:"updated_by,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+}
+
+// Domain is a namespace of codes.
+type Domain struct {
+	Domain       string `json:"domain" doc:"Its host, or \"default\"." example:"go.example"`
+	RootURL      string `json:"root_url,omitempty"`
+	NotFoundURL  string `json:"not_found_url,omitempty"`
+	ExpiredURL   string `json:"expired_url,omitempty"`
+	Unlisted     bool   `json:"unlisted"`
+	RandomLength int    `json:"random_length"`
+	MinLength    int    `json:"min_length"`
+	Authorship
+	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write that waited."`
+}
+
+// DomainPatch changes the settings that it sets. An empty URL removes it.
+type DomainPatch struct {
+	RootURL      *string `json:"root_url,omitempty" maxLength:"32768" doc:"Where a visit to / leads."`
+	NotFoundURL  *string `json:"not_found_url,omitempty" maxLength:"32768" doc:"Where an unknown code leads, in place of 404."`
+	ExpiredURL   *string `json:"expired_url,omitempty" maxLength:"32768" doc:"Where an expired link leads, in place of 410."`
+	Unlisted     *bool   `json:"unlisted,omitempty" doc:"Give new links random codes unless they say otherwise."`
+	RandomLength *int    `json:"random_length,omitempty" minimum:"4" maximum:"64" doc:"The length of random codes; 12 unless set."`
+	MinLength    *int    `json:"min_length,omitempty" minimum:"1" maximum:"64" doc:"Pad counted codes with zeros to this length."`
+	Reason       string  `json:"reason,omitempty" maxLength:"500"`
+}
+
+// NewDomain registers a domain.
+type NewDomain struct {
+	Domain string `json:"domain" minLength:"1" maxLength:"253" example:"go.example"`
+	DomainPatch
+}
+
+// Domains lists the domains, the default one first.
+type Domains struct {
+	Domains []Domain `json:"domains" nullable:"false"`
+}
+
+// NewKey asks for an API key.
+type NewKey struct {
+	Name      string  `json:"name" minLength:"1" maxLength:"128" doc:"Shown as created_by and updated_by. It follows the rules for codes." example:"newsletter"`
+	Scopes    []Scope `json:"scopes" minItems:"1" maxItems:"5" nullable:"false" enum:"create,read,write,moderate,admin"`
+	Domain    string  `json:"domain,omitempty" maxLength:"253" doc:"Tie the key to this domain, which may be \"default\"."`
+	RateLimit int     `json:"rate_limit,omitempty" minimum:"0" maximum:"1000000000" doc:"Requests a minute on each control. Each link of a batch counts as one."`
+	Reason    string  `json:"reason,omitempty" maxLength:"500"`
+}
+
+// Key is an API key.
+type Key struct {
+	Name      string   `json:"name"`
+	Secret    string   `json:"key,omitempty" doc:"Shown once, when the key is made."`
+	Scopes    []string `json:"scopes"`
+	Domain    string   `json:"domain,omitempty"`
+	RateLimit int      `json:"rate_limit,omitempty"`
+	Revoked   bool     `json:"revoked,omitempty"`
+	Authorship
+}
+
+// Keys is one page of keys.
+type Keys struct {
+	Keys       []Key  `json:"keys" nullable:"false"`
+	NextCursor string `json:"next_cursor"`
+}
+
+// NewBlock asks for a block, by host or by prefix.
+type NewBlock struct {
+	Host   string `json:"host,omitempty" maxLength:"253" doc:"Blocks this host and all below it." example:"bad.example"`
+	Prefix string `json:"prefix,omitempty" maxLength:"2048" doc:"Blocks the URLs that start so, under any scheme."`
+	Reason string `json:"reason,omitempty" maxLength:"500"`
+}
+
+// Block keeps links from leading somewhere.
+type Block struct {
+	ID     string `json:"id"`
+	Host   string `json:"host,omitempty"`
+	Prefix string `json:"prefix,omitempty"`
+	Authorship
+	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write with wait."`
+}
+
+// Blocks is one page of blocks.
+type Blocks struct {
+	Blocks     []Block `json:"blocks" nullable:"false"`
+	NextCursor string  `json:"next_cursor"`
+}

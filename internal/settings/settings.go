@@ -1,0 +1,151 @@
+// Package settings holds the domains, API keys and blocks that are in effect, in memory.
+package settings
+
+import (
+	"bytes"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"stride/internal/kv"
+	"stride/internal/ledger"
+	"stride/link"
+)
+
+// Set is safe for concurrent use. What it returns must not be changed.
+type Set struct {
+	domains atomic.Pointer[map[string]*Domain] // replaced whole, since every visit reads it
+
+	mu     sync.RWMutex
+	keys   map[string]*Key // by hash
+	hashes map[string]string
+	blocks blocks
+}
+
+// Domain is a domain's settings, and the name that its links are stored under: "" for the default.
+type Domain struct {
+	Name string
+	link.Domain
+}
+
+// Key is an API key that is not revoked.
+type Key struct {
+	Name string
+	link.Key
+}
+
+// Load reads the settings in a store's ledger.
+func Load(db *kv.DB) (*Set, error) {
+	s := &Set{keys: map[string]*Key{}, hashes: map[string]string{}, blocks: newBlocks()}
+	var records []*link.Record
+	for _, kind := range []link.Kind{link.KindDomain, link.KindKey, link.KindBlock} {
+		err := ledger.Each(db, kind, "", func(r link.Record) (bool, error) {
+			records = append(records, &r)
+			return true, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.domains.Store(&map[string]*Domain{"": {}})
+	s.Apply(records)
+	return s, nil
+}
+
+// Apply takes in records that took effect, in order. It passes over those that are no settings.
+// A body that cannot be read fails safe: the domain exists, the key does not, the block stays as it was.
+func (s *Set) Apply(records []*link.Record) {
+	var domains map[string]*Domain
+	for _, r := range records {
+		switch r.Kind {
+		case link.KindDomain:
+			if domains == nil {
+				domains = maps.Clone(*s.domains.Load())
+			}
+			applyDomain(domains, r)
+		case link.KindKey:
+			s.applyKey(r)
+		case link.KindBlock:
+			var block link.Block
+			if r.Read(&block) == nil {
+				s.mu.Lock()
+				s.blocks.put(r.Name, &block)
+				s.mu.Unlock()
+			}
+		}
+	}
+	if domains != nil {
+		s.domains.Store(&domains)
+	}
+}
+
+func applyDomain(domains map[string]*Domain, r *link.Record) {
+	d := &Domain{Name: r.Name}
+	if r.Read(&d.Domain) != nil {
+		d.Domain = link.Domain{}
+	}
+	if d.Name == link.DefaultDomain {
+		d.Name = ""
+	}
+	if d.Deleted && d.Name != "" {
+		delete(domains, d.Name)
+	} else {
+		domains[d.Name] = d
+	}
+}
+
+func (s *Set) applyKey(r *link.Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.keys, s.hashes[r.Name])
+	delete(s.hashes, r.Name)
+	if key := (&Key{Name: r.Name}); r.Read(&key.Key) == nil && !key.Deleted {
+		s.keys[key.Hash], s.hashes[r.Name] = key, key.Hash
+	}
+}
+
+// Domain returns a registered domain, the default one for "", or nil.
+func (s *Set) Domain(name string) *Domain { return (*s.domains.Load())[name] }
+
+// Domains counts the registered domains.
+func (s *Set) Domains() int { return len(*s.domains.Load()) - 1 }
+
+// Serving returns the domain that answers for a lower-case Host header. It allocates nothing.
+func (s *Set) Serving(host []byte) *Domain {
+	domains := *s.domains.Load()
+	if len(domains) > 1 {
+		if colon := bytes.LastIndexByte(host, ':'); colon > bytes.LastIndexByte(host, ']') {
+			host = host[:colon]
+		}
+		if d := domains[string(bytes.TrimSuffix(host, []byte(".")))]; d != nil {
+			return d
+		}
+	}
+	return domains[""]
+}
+
+// Key returns the key with a hash, or nil.
+func (s *Set) Key(hash string) *Key {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.keys[hash]
+}
+
+// Blocked returns the host or prefix of a block that covers one of the targets, or "".
+func (s *Set) Blocked(targets ...string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, target := range targets {
+		if cause := s.blocks.covering(target); cause != "" {
+			return cause
+		}
+	}
+	return ""
+}
+
+// HasBlocks reports whether any block is in effect.
+func (s *Set) HasBlocks() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.blocks.byName) > 0
+}

@@ -1,0 +1,69 @@
+package link
+
+import (
+	"slices"
+	"time"
+)
+
+// Options are all that a link can have beside its target.
+type Options struct {
+	Title string   `json:"title,omitempty"`
+	Tags  []string `json:"tags,omitempty"`
+
+	Disabled  bool      `json:"disabled,omitempty"`
+	StartsAt  time.Time `json:"starts_at,omitzero"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// RedirectStatus is 0 for 302.
+	RedirectStatus int    `json:"redirect_status,omitempty"`
+	ForwardQuery   bool   `json:"forward_query,omitempty"`
+	ForwardPath    bool   `json:"forward_path,omitempty"`
+	PasswordHash   string `json:"password_hash,omitempty"`
+	Rules          []Rule `json:"rules,omitempty"`
+}
+
+// AffectVisits reports whether an edge needs more than the target to answer.
+func (o *Options) AffectVisits() bool {
+	return o.Disabled || !o.StartsAt.IsZero() || !o.ExpiresAt.IsZero() || o.RedirectStatus != 0 ||
+		o.ForwardQuery || o.ForwardPath || o.PasswordHash != "" || len(o.Rules) > 0
+}
+
+// None reports whether no option is set.
+func (o *Options) None() bool { return o.Title == "" && len(o.Tags) == 0 && !o.AffectVisits() }
+
+// Phase is where a link stands at some time.
+type Phase int
+
+// The phases of a link.
+const (
+	Live Phase = iota
+	NotStarted
+	Expired
+	Withdrawn // deleted or disabled
+)
+
+// PhaseAt returns a link's phase. It is live from StartsAt on, and no longer at ExpiresAt.
+func (l *Link) PhaseAt(now time.Time) Phase {
+	switch {
+	case l.Deleted || l.Disabled:
+		return Withdrawn
+	case now.Before(l.StartsAt):
+		return NotStarted
+	case !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt):
+		return Expired
+	}
+	return Live
+}
+
+// Targets returns every URL that the link can lead to.
+func (l *Link) Targets() []string {
+	targets := []string{l.URL}
+	for _, rule := range l.Rules {
+		targets = append(targets, rule.URL)
+	}
+	return targets
+}
+
+func (l *Link) sendable() bool {
+	return sendable(l.URL) && !slices.ContainsFunc(l.Rules, func(r Rule) bool { return !sendable(r.URL) }) &&
+		slices.Contains([]int{0, 301, 302, 307, 308}, l.RedirectStatus)
+}
