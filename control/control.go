@@ -143,7 +143,7 @@ func (c *Control) assemble(config Config) error {
 	})
 	c.handler = httpapi.New(svc, config.Version)
 
-	c.follower.Register(config.Metrics, index.Role)
+	c.follower.Register(config.Metrics, index.Role, c.Status)
 	m := metric.In(config.Metrics)
 	m.Gauge("stride_silent_nodes", "Nodes that have stopped reporting without saying so.", func() float64 { return float64(len(svc.KnownNodes().Silent)) })
 	const help = "Records that this control appended, by outcome."

@@ -41,7 +41,7 @@ func (r *reports) open(config Config, links *replication.Follower) (err error) {
 		return err
 	}
 	r.Writer = replication.NewWriter(r.Follower)
-	r.Follower.Register(config.Metrics, fleet.Role)
+	r.Follower.Register(config.Metrics, fleet.Role, r.Follower.Status)
 	return nil
 }
 

@@ -136,7 +136,7 @@ func (e *Edge) assemble(config Config) (err error) {
 	config.Node.Shard, config.Node.Shards = config.Shard, config.Shards
 	e.reporter = &replication.Reporter{Log: config.Clicks, Follower: e.follower, Node: config.Node, Problems: e.ownProblems, Logger: config.Logger}
 
-	e.follower.Register(config.Metrics, store.Role)
+	e.follower.Register(config.Metrics, store.Role, e.Status)
 	e.handler.Register(config.Metrics)
 	m := metric.In(config.Metrics)
 	const name, help = "stride_edge_hot_lookups_total", "Lookups in the hot tier, by result."

@@ -10,11 +10,12 @@ import (
 )
 
 // Register adds the follower's metrics to a registry, labelled with the node's role.
-func (f *Follower) Register(registry prometheus.Registerer, role string) {
+// status is the follower's Status, with whatever problems the node adds.
+func (f *Follower) Register(registry prometheus.Registerer, role string, status func() Status) {
 	m := metric.In(registry).With("role", role)
 	m.Gauge("stride_ready", "1 once the node has caught up with the log.", func() float64 { return metric.Bool(f.CheckReady() == nil) })
 	m.Gauge("stride_diverged", "1 if the log is not the one that the node's store was built from.", func() float64 { return metric.Bool(f.Status().Diverged) })
-	m.Gauge("stride_problems", "Problems that /status names now.", func() float64 { return float64(len(f.currentProblems())) })
+	m.Gauge("stride_problems", "Problems that /status names now.", func() float64 { return float64(len(status().Problems)) })
 	m.Gauge("stride_links", "Links stored here and not deleted.", func() float64 { return float64(f.Status().Links) })
 	m.Gauge("stride_log_lag", "Records not yet applied (bytes, in a local log), when last heard.", func() float64 { return float64(f.Status().Lag) })
 	m.Gauge("stride_log_staleness_seconds", "Age of the newest moment up to which everything is applied.", func() float64 {

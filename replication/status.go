@@ -71,7 +71,9 @@ func (f *Follower) Staleness() (age time.Duration) {
 		return never
 	}
 	for _, p := range l.followed() {
-		age = max(age, p.staleness())
+		if p.number == 0 || p.holds.Load() { // nothing is served from one that is still being gained
+			age = max(age, p.staleness())
+		}
 	}
 	return age
 }

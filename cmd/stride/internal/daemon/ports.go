@@ -63,7 +63,10 @@ func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, secure *t
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
+	requests, hurry := context.WithCancel(context.Background())
+	defer hurry()
 	server := &http.Server{
+		BaseContext: func(net.Listener) context.Context { return requests },
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 128 << 10, // a lookup of the longest URL, percent-encoded
 		ErrorLog:       slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
@@ -77,6 +80,8 @@ func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, secure *t
 	}
 	draining, cancel := context.WithTimeout(context.Background(), drainPatience)
 	defer cancel()
+	// Waits for edges and downloads are cut short in time. Writes ignore this, and end by themselves.
+	defer time.AfterFunc(drainPatience/2, hurry).Stop()
 	err := server.Shutdown(draining)
 	<-served
 	if err != nil {
