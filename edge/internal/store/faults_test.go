@@ -13,7 +13,10 @@ func underFaults() replicationtest.Store {
 	return replicationtest.Store{
 		Options: kv.Options{Role: Role, Format: Format},
 		Open: func(db *kv.DB) (replicationtest.Opened, error) {
-			s := New(db, hot.New(4<<20, time.Hour, new(hot.Clock)))
+			s, err := New(db, hot.New(4<<20, time.Hour, new(hot.Clock)))
+			if err != nil {
+				return replicationtest.Opened{}, err
+			}
 			read := func(partition int, name string) (_ replicationtest.Version, err error) {
 				var scratch Scratch
 				value, found := s.Hot(&scratch, []byte(name))
