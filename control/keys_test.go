@@ -1,6 +1,7 @@
 package control_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"stride/internal/api"
+	"stride/link"
 )
 
 // addKey returns the Authorization header of a new key.
@@ -123,4 +125,28 @@ func TestRateLimit(t *testing.T) {
 		t.Error("no Retry-After")
 	}
 	n.get("/links").is(200)
+}
+
+func TestACursorNamesNoLinkThatItsKeyMayNotRead(t *testing.T) {
+	n := single(t)
+	n.call("POST", "/domains", `{"domain":"go.example"}`).is(201)
+	mine := n.addKey("mine", `"scopes":["create"]`)
+	tied := n.addKey("tied", `"scopes":["read"],"domain":"go.example"`)
+	own := n.call("POST", "/links", encode(api.NewLink{URL: pageA, Code: "0", Domain: "go.example"}), mine...).link(201)
+	for range 11 { // more than one call examines
+		n.batch(slices.Repeat([]api.NewLink{{URL: pageA, Unlisted: new(true)}}, 1000)...).is(200)
+	}
+	list := func(key []string, cursor string) api.Links {
+		return decode[api.Links](n.call("GET", "/links?host=example.com&cursor="+cursor, "", key...), 200)
+	}
+	place, _ := base64.RawURLEncoding.DecodeString(decode[api.Links](n.get("/links?q=nowhere"), 200).NextCursor)
+	hidden := string(place[len(place)-link.UnlistedLength:])
+	n.get("/links/" + hidden).is(200)
+	for _, key := range [][]string{mine, tied} {
+		cursor := list(key, "").NextCursor
+		if place, _ := base64.RawURLEncoding.DecodeString(cursor); strings.Contains(string(place), hidden) {
+			t.Errorf("the cursor %q names the link %s", place, hidden)
+		}
+		equal(t, list(key, cursor), api.Links{Links: []api.Link{own}})
+	}
 }

@@ -217,3 +217,16 @@ func TestPasswordsAndKeys(t *testing.T) {
 		m.holds(command{env: m.environment()}.run(m.t, "list", "--api-key", key).stderr, "not valid")
 	})
 }
+
+func TestAForwardedPathIsNotTakenForACode(t *testing.T) {
+	m := team{startServe(t), t}
+	m.run("shorten docs.example --code docs --forward-path")
+	m.run("shorten example.com/guide --code guide")
+	m.holds(command{env: m.environment()}.run(t, "delete", "http://short.test/docs/guide").stderr, "give the code alone")
+	m.sees("/guide", 302, "https://example.com/guide")
+
+	m = team{startServe(t, "--base-url=http://short.test/s"), t}
+	short := m.run("shorten example.com/menu --code 菜单")
+	m.run("delete " + short)
+	m.holds(m.run("undelete "+short), "http://short.test/s/菜单")
+}

@@ -75,8 +75,9 @@ func (s *Service) meet(c *claim, holder index.Entry) {
 		c.fail(unreadable(&holder))
 	case holder.Deleted:
 		c.fail(refuse(api.CodeTaken, "the code %q belongs to a deleted link, and codes are never given out again; choose another", holder.Code))
-	case holder.Live() && holder.URL == c.Entry.URL && holder.Unlisted == c.Entry.Unlisted && s.sameOptions(holder.Options, c.Entry.Options, c.password) &&
-		(c.seesAll || holder.CreatedBy == c.Entry.CreatedBy):
+	// Another key's password is never compared, or a create would be a way to guess it.
+	case (holder.CreatedBy == c.Entry.CreatedBy || c.seesAll && holder.PasswordHash == "") &&
+		holder.Live() && holder.URL == c.Entry.URL && holder.Unlisted == c.Entry.Unlisted && s.sameOptions(holder.Options, c.Entry.Options, c.password):
 		c.found(holder)
 	default:
 		c.fail(refuse(api.CodeTaken, "the code %q is taken by a link with another target or other settings; choose another", holder.Code))

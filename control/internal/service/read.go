@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/base64"
 	"strconv"
 
 	"stride/control/internal/index"
@@ -72,10 +71,6 @@ type Listing struct {
 	Stale Stale
 }
 
-func badCursor() error {
-	return refuse(api.Invalid, "the cursor is not valid; pass next_cursor from the previous page")
-}
-
 // History returns a link's versions, oldest first.
 func (s *Service) History(ctx context.Context, caller Caller, ref Ref, cursor string, limit int) (Listing, error) {
 	from := uint64(1)
@@ -117,7 +112,7 @@ func (s *Service) List(ctx context.Context, caller Caller, filter api.Filter) (L
 	if err != nil {
 		return Listing{}, unavailable(err)
 	}
-	return Listing{Entries: page.Entries, Next: base64.RawURLEncoding.EncodeToString(page.Next), Stale: unconfirmed != nil}, nil
+	return Listing{Entries: page.Entries, Next: s.cursorAt(caller, page.Next), Stale: unconfirmed != nil}, nil
 }
 
 func (s *Service) readFilter(ctx context.Context, caller Caller, filter *api.Filter) (query index.Query, err error) {
@@ -149,9 +144,7 @@ func (s *Service) readFilter(ctx context.Context, caller Caller, filter *api.Fil
 		}
 	}
 	if filter.Cursor != "" {
-		if query.Before, err = base64.RawURLEncoding.DecodeString(filter.Cursor); err != nil || !index.IsPlace(query.Before) {
-			return query, badCursor()
-		}
+		query.Before, err = s.placeOf(caller, filter.Cursor)
 	}
-	return query, nil
+	return query, err
 }

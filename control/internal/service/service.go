@@ -3,6 +3,7 @@ package service
 
 import (
 	"context"
+	"crypto/cipher"
 	"log/slog"
 	"math/rand/v2"
 	"strings"
@@ -49,6 +50,7 @@ type Service struct {
 	changing locks[string]
 
 	rootHash  string
+	cursors   cipher.AEAD
 	strangers atomic.Int64
 	hashing   sync.Mutex // one password at a time, as an edge may share the process
 
@@ -65,7 +67,7 @@ type Service struct {
 
 // New returns a Service.
 func New(config Config) *Service {
-	return &Service{Config: config, rootHash: hashKey(config.RootKey), limiters: map[string]*rate.Limiter{}}
+	return &Service{Config: config, rootHash: hashKey(config.RootKey), cursors: newCursorCipher(config.RootKey), limiters: map[string]*rate.Limiter{}}
 }
 
 // ShortURL returns the address at which a link is visited.

@@ -67,7 +67,7 @@ func (d *daemon) serveHTTP(ctx context.Context, listener net.Listener, secure *t
 	defer hurry()
 	server := &http.Server{
 		BaseContext: func(net.Listener) context.Context { return requests },
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler:     handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 128 << 10, // a lookup of the longest URL, percent-encoded
 		ErrorLog:       slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
