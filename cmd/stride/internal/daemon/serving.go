@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"io"
 	"net/http"
 	"net/netip"
 	"os"
@@ -54,7 +53,7 @@ func (d *daemon) openAccessLog() error {
 	if d.AccessLog == "" {
 		return nil
 	}
-	out := io.Writer(d.Stdout)
+	out := d.Stdout
 	if d.AccessLog != "-" {
 		file, err := os.OpenFile(d.AccessLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
