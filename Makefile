@@ -20,7 +20,7 @@ install: ## Install stride into GOBIN
 	go install -ldflags '$(LDFLAGS)' ./cmd/stride
 
 test: ## Run all tests, on a real Kafka broker too
-	@internal/rig/provide java:default-jre-headless mvn:maven
+	@internal/rig/provide java:default-jre-headless mvn:maven chromium:chromium npm:npm
 	go test -timeout 15m ./...
 
 lint: $(LINT) ## Run go vet and golangci-lint

@@ -1,4 +1,4 @@
-// Package httpapi serves the admin API, and the OpenAPI document that its types generate.
+// Package httpapi serves the admin port: the API, the OpenAPI document that its types generate, and the web page.
 package httpapi
 
 import (
@@ -11,12 +11,14 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"stride/control/internal/service"
+	"stride/control/internal/web"
 	"stride/internal/api"
 )
 
 type server struct {
 	service *service.Service
 	api     huma.API
+	cookies *cookies
 }
 
 // New returns the admin port's handler.
@@ -29,15 +31,20 @@ func New(svc *service.Service, version string) http.Handler {
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}}
 	mux := http.NewServeMux()
-	s := &server{service: svc, api: humago.New(mux, config)}
+	s := &server{service: svc, api: humago.New(mux, config), cookies: newCookies(svc.RootKey)}
 	s.registerLinks()
 	s.registerSettings()
 	s.registerBackup()
 	s.registerNodes()
+	s.registerStats()
+	s.registerSession()
+	web.Register(mux)
 	mux.Handle("/", noRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		mux.ServeHTTP(w, r)
 	})
 }
@@ -81,12 +88,12 @@ type callerKey struct{}
 // admit runs before a body is read, so that a stranger cannot make the control buffer one.
 func (s *server) admit(route *route, ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		writeProblem(w, api.NewProblem(api.Unauthenticated, `send an API key as "Authorization: Bearer KEY"`))
+	key, err := s.presentedKey(r)
+	if err != nil {
+		writeProblem(w, err)
 		return
 	}
-	caller, err := s.service.Authenticate(r.Context(), strings.TrimSpace(key))
+	caller, err := s.service.Authenticate(r.Context(), key)
 	if err == nil && !caller.Has(route.scopes...) {
 		err = api.NewProblem(api.Forbidden, "this call needs a key with the scope "+route.scopeList())
 	}

@@ -25,6 +25,7 @@ func (d *daemon) greet() {
 	if d.newKey {
 		fmt.Fprintf(d.Stdout, "  API key      %s\n               (shown this once; kept in %s)\n", d.Control.RootKey, KeyPath(d.DataDir))
 	}
+	fmt.Fprintf(d.Stdout, "\nOpen %s in a browser, and sign in with the API key.\n", admin)
 	command := os.Args[0] + " shorten"
 	if admin != "http://127.0.0.1:8081" {
 		command += " --server " + admin

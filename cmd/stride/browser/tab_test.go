@@ -1,0 +1,180 @@
+package browser_test
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"stride/internal/rig/node"
+)
+
+//go:embed testdata/find.js
+var findScript string
+
+// tab is a browser tab on one server. It finds things by the words that a person sees, and waits for them.
+type tab struct {
+	t          *testing.T
+	server     *node.Node
+	page       *rod.Page
+	complaints *complaints
+}
+
+// open starts a server and a browser, and shows the sign-in form.
+func open(t *testing.T, serverArgs ...string) *tab {
+	t.Helper()
+	t.Parallel()
+	page, err := startChromium(t).Page(proto.TargetCreateTarget{})
+	must(t, err)
+	b := &tab{t: t, server: node.Run(t, node.Config{Args: serverArgs}), page: page}
+	b.complaints = watch(t, page)
+	must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
+	must(t, proto.EmulationSetTimezoneOverride{TimezoneID: "Asia/Tokyo"}.Call(page))
+	b.resize(1280, 900)
+	b.navigate(b.server.Admin)
+	return b
+}
+
+// signedIn is open, and then signs in with the root key.
+func signedIn(t *testing.T, serverArgs ...string) *tab {
+	t.Helper()
+	b := open(t, serverArgs...)
+	b.signIn(b.server.Key)
+	return b
+}
+
+func (b *tab) signIn(key string) {
+	b.t.Helper()
+	b.fill("API key", key)
+	b.press(input.Enter)
+	b.find("Sign out")
+	b.settle()
+}
+
+func (b *tab) resize(width, height int) {
+	b.t.Helper()
+	must(b.t, b.page.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1, Mobile: width < 600}))
+}
+
+// prefer sets the system's colour scheme to "light" or "dark".
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	must(b.t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b.page))
+}
+
+func (b *tab) navigate(url string) {
+	b.t.Helper()
+	must(b.t, b.page.Timeout(patience).Navigate(url))
+}
+
+// show goes to an address such as "/links/0", and waits until the view has been drawn afresh.
+func (b *tab) show(address string) {
+	b.t.Helper()
+	b.eval(`address => {
+		window.left = document.querySelector('main').firstChild;
+		if (location.hash === '#' + address) dispatchEvent(new Event('hashchange'));
+		else location.hash = address;
+	}`, address)
+	b.until("the view "+address, `() => !window.left.isConnected`)
+	b.settle()
+}
+
+// settle waits until nothing is loading.
+func (b *tab) settle() {
+	b.t.Helper()
+	b.until("the end of loading", `() => !document.querySelector('[aria-busy]') && [...document.images].every(image => image.complete)`)
+}
+
+// eval calls a JavaScript function, and returns its result as text.
+func (b *tab) eval(function string, args ...any) string {
+	b.t.Helper()
+	result, err := b.page.Timeout(patience).Eval(function, args...)
+	must(b.t, err)
+	return result.Value.Str()
+}
+
+// until waits for a JavaScript function to return true.
+func (b *tab) until(what, function string, args ...any) {
+	b.t.Helper()
+	b.check(what, b.page.Timeout(patience).Sleeper(often).Wait(rod.Eval(function, args...)))
+}
+
+func (b *tab) check(what string, err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatalf("waiting for %s: %v; the page says:\n%s", what, err, b.eval(`() => document.body.innerText`))
+	}
+}
+
+// find returns the visible button, link or field with a name; of several, the last.
+func (b *tab) find(name string) *rod.Element {
+	b.t.Helper()
+	element, err := b.page.Timeout(patience).Sleeper(often).ElementByJS(rod.Eval(findScript, name))
+	b.check(fmt.Sprintf("a control named %q", name), err)
+	return element
+}
+
+func (b *tab) lacks(names ...string) {
+	b.t.Helper()
+	for _, name := range names {
+		if b.eval(`name => String(Boolean((`+findScript+`)(name)))`, name) != "false" {
+			b.t.Errorf("the page offers %q", name)
+		}
+	}
+}
+
+func (b *tab) click(name string) {
+	b.t.Helper()
+	b.check(fmt.Sprintf("a click on %q", name), b.find(name).Click(proto.InputMouseButtonLeft, 1))
+}
+
+// fill replaces the text in a field, as a paste would.
+func (b *tab) fill(label, text string) {
+	b.t.Helper()
+	_, err := b.find(label).Eval(`() => { this.focus(); this.select(); }`)
+	must(b.t, err)
+	if text == "" {
+		b.press(input.Backspace)
+	} else {
+		must(b.t, b.page.InsertText(text))
+	}
+}
+
+// pick sets a field whose picker is the browser's own: a list or a time.
+func (b *tab) pick(label, value string) {
+	b.t.Helper()
+	_, err := b.find(label).Eval(`value => { this.value = value; this.dispatchEvent(new Event('change')); }`, value)
+	must(b.t, err)
+}
+
+func (b *tab) value(label string) string {
+	b.t.Helper()
+	value, err := b.find(label).Property("value")
+	must(b.t, err)
+	return value.Str()
+}
+
+func (b *tab) press(keys ...input.Key) {
+	b.t.Helper()
+	must(b.t, b.page.Keyboard.Type(keys...))
+}
+
+// sees waits until the page shows each text. Any run of white space counts as one space.
+func (b *tab) sees(texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		b.until(fmt.Sprintf("the text %q", text), `text => document.body?.innerText.replace(/\s+/g, ' ').includes(text)`, text)
+	}
+}
+
+// lists waits until the list holds exactly these codes of the default domain.
+func (b *tab) lists(codes ...string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("the list %q", codes),
+		`want => !document.querySelector('[aria-busy]') && [...document.querySelectorAll('.links .short')].map(name => name.lastChild.data).join(' ') === want`,
+		strings.Join(codes, " "))
+}

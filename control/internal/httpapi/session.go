@@ -1,0 +1,75 @@
+package httpapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"stride/control/internal/service"
+	"stride/internal/api"
+)
+
+func (s *server) registerSession() {
+	const tag = "Session"
+	anyKey := needs(api.ScopeCreate, api.ScopeRead, api.ScopeWrite, api.ScopeModerate)
+	handle(s, route{id: "sign-in", method: http.MethodPost, path: "/session", tag: tag, scopes: anyKey, summary: "Trade the key for the web page's cookie"}, s.signIn)
+	handle(s, route{id: "get-session", method: http.MethodGet, path: "/session", tag: tag, scopes: anyKey, summary: "Read the name and scopes of the key in use"}, s.session)
+	handle(s, route{id: "sign-out", method: http.MethodDelete, path: "/session", tag: tag, scopes: anyKey, summary: "Remove the cookie"}, s.signOut)
+}
+
+// session describes the key behind a request.
+type session struct {
+	Name   string   `json:"name" example:"newsletter"`
+	Scopes []string `json:"scopes" nullable:"false"`
+	Domain string   `json:"domain,omitempty" doc:"The only domain that the key works on, if it is tied to one."`
+}
+
+func showSession(caller service.Caller) session {
+	return session{Name: caller.Name, Scopes: caller.Scopes, Domain: caller.Domain}
+}
+
+func (s *server) session(_ context.Context, caller service.Caller, _ *struct{}) (*body[session], error) {
+	return &body[session]{showSession(caller)}, nil
+}
+
+// cookieInput is what a cookie is made from.
+type cookieInput struct {
+	key    string
+	secure bool
+}
+
+// Resolve believes X-Forwarded-Proto from anyone, since it can only restrict the sender's own cookie.
+func (in *cookieInput) Resolve(ctx huma.Context) []error {
+	r, _ := humago.Unwrap(ctx)
+	first, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
+	in.secure = r.TLS != nil || strings.EqualFold(strings.TrimSpace(first), "https")
+	in.key, _ = bearerKey(r)
+	return nil
+}
+
+type signInOutput struct {
+	Cookie string `header:"Set-Cookie"`
+	Body   session
+}
+
+func (s *server) signIn(_ context.Context, caller service.Caller, in *cookieInput) (*signInOutput, error) {
+	if in.key == "" { // or a cookie could renew itself for ever
+		return nil, errNoKey()
+	}
+	if len(in.key) > maxCookieKey {
+		return nil, api.NewProblem(api.Invalid, fmt.Sprintf("a key of more than %d bytes does not fit in a cookie; sign in with another", maxCookieKey))
+	}
+	return &signInOutput{Cookie: s.cookies.issue(in.key, in.secure).String(), Body: showSession(caller)}, nil
+}
+
+type signOutOutput struct {
+	Cookie string `header:"Set-Cookie"`
+}
+
+func (s *server) signOut(_ context.Context, _ service.Caller, in *cookieInput) (*signOutOutput, error) {
+	return &signOutOutput{Cookie: newCookie("", -1, in.secure).String()}, nil
+}

@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"net/http"
+	"strings"
+
+	"stride/internal/api"
+)
+
+// pageHeader marks a write as the page's own. No form can send it, and a script of another origin
+// could only after a CORS preflight, which is never granted.
+const pageHeader = "Stride-Page"
+
+func errNoKey() error {
+	return api.NewProblem(api.Unauthenticated, `send an API key as "Authorization: Bearer KEY"`)
+}
+
+func bearerKey(r *http.Request) (key string, given bool) {
+	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", false
+	}
+	return strings.TrimSpace(key), true
+}
+
+// presentedKey returns a request's API key, not yet checked, from its header or else its cookie.
+func (s *server) presentedKey(r *http.Request) (string, error) {
+	if key, given := bearerKey(r); given {
+		return key, nil
+	}
+	cookie, err := r.Cookie(cookieName)
+	if err != nil {
+		return "", errNoKey()
+	}
+	if err := checkOwnPage(r); err != nil {
+		return "", err
+	}
+	key, ok := s.cookies.open(cookie.Value)
+	if !ok {
+		return "", api.NewProblem(api.Unauthenticated, "the session has expired or is not valid; sign in again")
+	}
+	return key, nil
+}
+
+// checkOwnPage refuses a cookie that another origin made the browser send. SameSite is not enough,
+// since every port of this host, the public one too, is the same site.
+func checkOwnPage(r *http.Request) error {
+	var protection http.CrossOriginProtection
+	// The standard check lets every read pass.
+	site := r.Header.Get("Sec-Fetch-Site")
+	if protection.Check(r) != nil || site == "same-site" || site == "cross-site" {
+		return api.NewProblem(api.Forbidden, "the request comes from another origin, so its cookie is refused; a proxy must pass Host on unchanged")
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead && r.Header.Get(pageHeader) == "" {
+		return api.NewProblem(api.Forbidden, "a write with a cookie needs the header "+pageHeader)
+	}
+	return nil
+}

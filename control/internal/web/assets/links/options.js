@@ -1,0 +1,74 @@
+// The fields for a link's options, in a create and in an edit.
+
+/** @import {Link} from '../types.js' */
+import { h } from '../ui/dom.js';
+import { checkbox, exactInput, field, input, select } from '../ui/form.js';
+import { rulesEditor } from './rules.js';
+
+/** @type {[string, string][]} */
+const statuses = [['302', '302 Temporary'], ['307', '307 Temporary'], ['301', '301 Permanent'], ['308', '308 Permanent']];
+
+/** @param {string} name @param {string | undefined} time */
+function timeInput(name, time) {
+  const local = time && new Date(Date.parse(time) - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return input(name, { type: 'datetime-local', value: local, max: '9999-12-31T00:00' });
+}
+
+/** @param {HTMLInputElement} control */
+const readTime = (control) => (control.value ? new Date(control.value).toISOString() : null);
+
+/**
+ * `changes` returns only what the user changed. So an edit keeps what a field cannot show, such as a
+ * time's seconds, and a create without options can reuse a link.
+ * @param {Partial<Link>} link
+ */
+export function optionFields(link) {
+  const title = input('title', { value: link.title, maxlength: 500 });
+  const tags = exactInput('tags', { value: link.tags?.join(', ') });
+  const starts = timeInput('starts_at', link.starts_at);
+  const expires = timeInput('expires_at', link.expires_at);
+  const maxClicks = input('max_clicks', { type: 'number', min: 1, max: Number.MAX_SAFE_INTEGER, value: link.max_clicks, placeholder: 'No limit' });
+  const password = input('password', { type: 'password', autocomplete: 'new-password', placeholder: link.has_password ? 'Unchanged' : 'None' });
+  const noPassword = checkbox('no_password');
+  noPassword.addEventListener('change', () => (password.disabled = noPassword.checked));
+  const status = select('redirect_status', statuses, String(link.redirect_status));
+  const forwardQuery = checkbox('forward_query', link.forward_query);
+  const forwardPath = checkbox('forward_path', link.forward_path);
+  const disabled = checkbox('disabled', link.disabled);
+  const rules = rulesEditor(link.rules ?? []);
+
+  const read = () => Object.entries({
+    title: title.value,
+    tags: tags.value.split(',').map((tag) => tag.trim()).filter(Boolean),
+    starts_at: readTime(starts),
+    expires_at: readTime(expires),
+    max_clicks: maxClicks.value ? maxClicks.valueAsNumber : null,
+    password: noPassword.checked ? null : password.value,
+    redirect_status: Number(status.value),
+    forward_query: forwardQuery.checked,
+    forward_path: forwardPath.checked,
+    disabled: disabled.checked,
+    rules: rules.read(),
+  });
+  const before = read().map((entry) => JSON.stringify(entry));
+
+  return {
+    changes: () => Object.fromEntries(read().filter((entry, i) => JSON.stringify(entry) !== before[i])),
+    element: [
+      h('div', { class: 'fields' }, field('Title', title, 'Visitors never see it.'), field('Tags', tags, 'Separate them with commas.')),
+      h('fieldset', {}, h('legend', {}, 'Access'), h('div', { class: 'fields' },
+        field('Starts', starts, 'In your time zone.'),
+        field('Expires', expires, 'Leave it empty to keep the link for ever.'),
+        field('Click limit', maxClicks, 'Approximate: more can pass in the last seconds.'),
+        field('Password', password, 'Visitors must enter it.'),
+        field('Disabled', disabled, 'Visitors are told that the link is gone.'),
+        link.has_password && field('Remove the password', noPassword))),
+      h('fieldset', {}, h('legend', {}, 'Redirect'), h('div', { class: 'fields' },
+        field('Status', status, 'Browsers may keep a permanent one for a minute.'),
+        h('div', { class: 'stack tight' },
+          field('Forward the query', forwardQuery, 'Adds a visit’s ?query to the target.'),
+          field('Forward the path', forwardPath, 'Adds what follows the code to the target.')))),
+      rules.element,
+    ],
+  };
+}

@@ -1,0 +1,44 @@
+// Moves between being signed out and signed in.
+
+/** @import {Session} from './types.js' */
+import { events, isProblem, request } from './api.js';
+import { showViews } from './router.js';
+import { fill, h } from './ui/dom.js';
+import { failure } from './ui/states.js';
+import { restoreTheme } from './ui/theme.js';
+import { signIn } from './views/signin.js';
+
+/** @param {string} [note] */
+function showSignIn(note) {
+  document.title = 'Sign in · Stride';
+  fill(document.body, signIn(enter, note));
+  document.querySelector('input')?.focus();
+}
+
+/** @param {Session} session */
+function enter(session) {
+  const signedIn = new AbortController();
+  /** @param {string} [note] */
+  const leave = (note) => {
+    signedIn.abort();
+    showSignIn(note);
+  };
+  events.addEventListener('unauthenticated', () => leave('Your session has ended. Sign in to go on.'), { signal: signedIn.signal });
+  showViews(session, signedIn.signal, async () => {
+    await request('DELETE', '/session');
+    leave();
+  });
+}
+
+async function start() {
+  try {
+    enter(await request('GET', '/session'));
+  } catch (error) {
+    if (isProblem(error, 'unauthenticated')) return showSignIn();
+    const other = h('button', { class: 'quiet', onclick: () => showSignIn() }, 'Sign in with another key');
+    fill(document.body, h('main', { class: 'alone' }, failure(error, start, h('h1', {}, 'Stride could not be loaded')), other));
+  }
+}
+
+restoreTheme();
+start();

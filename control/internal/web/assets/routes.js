@@ -1,0 +1,45 @@
+// The views. A new one needs a file in views/ and a line here.
+
+/** @import {Scope, Session} from './types.js' */
+/** @import {Child} from './ui/dom.js' */
+import { blocks } from './views/blocks.js';
+import { domains } from './views/domains.js';
+import { fleet } from './views/fleet.js';
+import { home } from './views/home.js';
+import { keys } from './views/keys.js';
+import { link } from './views/link.js';
+import { overview } from './views/overview.js';
+import { reference } from './views/reference.js';
+
+/**
+ * What a view is given for the address #/PATH/NAME?PARAMS.
+ * @typedef {object} Context
+ * @property {Session} session
+ * @property {string} name
+ * @property {URLSearchParams} params
+ * @property {AbortSignal} signal Aborted when the view is left.
+ * @property {() => Promise<void>} reload Draws the view again.
+ * @property {(name: string, value: string) => void} remember Puts a parameter in the address, and draws nothing.
+ */
+
+/** @typedef {(context: Context) => Child | Promise<Child>} View Its h1 names the browser's tab. */
+
+/**
+ * @typedef {object} Route
+ * @property {string} path
+ * @property {string} label Its name in the navigation.
+ * @property {Scope[]} [scopes] The key needs one of them.
+ * @property {View} view
+ * @property {View} [item] The view of #/PATH/NAME.
+ */
+
+/** @type {Route[]} */
+export const routes = [
+  { path: 'links', label: 'Links', scopes: ['read', 'create'], view: home, item: link },
+  { path: 'overview', label: 'Overview', scopes: ['read', 'create'], view: overview },
+  { path: 'domains', label: 'Domains', view: domains },
+  { path: 'keys', label: 'Keys', scopes: ['admin'], view: keys },
+  { path: 'blocks', label: 'Blocks', scopes: ['moderate'], view: blocks },
+  { path: 'fleet', label: 'Fleet', scopes: ['read'], view: fleet },
+  { path: 'api', label: 'API', view: reference },
+];

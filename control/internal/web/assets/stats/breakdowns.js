@@ -1,0 +1,40 @@
+// Where clicks came from.
+
+/** @import {Count, Stats} from '../types.js' */
+/** @import {Child} from '../ui/dom.js' */
+import { h, svg } from '../ui/dom.js';
+import { capital, number } from '../ui/format.js';
+import { card, folded } from '../ui/parts.js';
+
+const countries = new Intl.DisplayNames('en', { type: 'region' });
+
+/** @param {string} code */
+const countryName = (code) => (/^[A-Z]{2}$/.test(code) && countries.of(code)) || code;
+
+/** Lines with a bar each. @param {{label: Child, clicks: number}[]} lines @param {number} [total] Shows each line's share of it. */
+export function ranking(lines, total) {
+  const most = lines.reduce((highest, line) => Math.max(highest, line.clicks), 1);
+  /** @param {number} share */
+  const percent = (share) => (share < 0.005 ? '<1%' : `${Math.round(100 * share)}%`);
+  return folded(h('ol', { class: 'ranking' }), lines.map(({ label, clicks }) => h('li', {},
+    h('span', { class: 'clip grow' }, label),
+    h('b', {}, number(clicks)),
+    !!total && h('span', { class: 'share muted' }, percent(clicks / total)),
+    svg('svg', { 'aria-hidden': 'true' }, svg('rect', { width: `${(100 * clicks) / most}%`, height: '100%', rx: 2 })))), 6);
+}
+
+/** @param {Stats} stats */
+export function breakdowns(stats) {
+  /** @param {string} title @param {Count[]} counts @param {{none?: string, show?: (name: string) => string, lack?: string}} words */
+  function breakdown(title, counts, { none = 'Unknown', show = String, lack }) {
+    if (lack && counts.every((count) => count.name === '')) return card(title, h('p', { class: 'muted' }, lack));
+    const label = (/** @type {string} */ name) => (name === '' ? none : name === '(other)' ? 'Other' : show(name));
+    return card(title, ranking(counts.map(({ name, clicks }) => ({ label: label(name), clicks })), stats.clicks));
+  }
+  return h('div', { class: 'breakdowns' },
+    breakdown('Referrers', stats.referrers, { none: 'Direct' }),
+    breakdown('Countries', stats.countries, { show: countryName, lack: 'Not known. Start Stride with --country-header or --geoip-file to see them.' }),
+    breakdown('Devices', stats.devices, { show: (name) => (name === 'tv' ? 'TV' : capital(name)) }),
+    breakdown('Browsers', stats.browsers, {}),
+    breakdown('Edge regions', stats.regions, { lack: 'Not known. Give each edge a --region to see them.' }));
+}

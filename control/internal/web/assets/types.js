@@ -1,0 +1,42 @@
+// The admin API's types, as far as the page uses them. Nothing loads this file; editors and tsc read it.
+
+/**
+ * @typedef {'create' | 'read' | 'write' | 'moderate' | 'admin'} Scope
+ * @typedef {{name: string, scopes: Scope[], domain?: string}} Session
+ * @typedef {{created_at?: string, created_by?: string, reason?: string}} Authorship
+ *
+ * @typedef {{device?: string, language?: string, country?: string, url: string}} Rule
+ * @typedef {{
+ *   title?: string, tags?: string[], disabled?: boolean, starts_at?: string, expires_at?: string, max_clicks?: number,
+ *   redirect_status?: number, forward_query?: boolean, forward_path?: boolean, rules?: Rule[]
+ * }} Options
+ * @typedef {{code: string, domain: string}} LinkName
+ * @typedef {LinkName & Options & {
+ *   short_url: string, url: string, version: number, created_at: string, created_by: string, updated_at: string,
+ *   updated_by: string, unlisted?: boolean, has_password?: boolean, blocked?: boolean, used_up?: boolean, clicks?: number
+ * }} Link
+ * @typedef {Link & {reason?: string, deleted?: boolean, erased?: boolean, unreadable?: boolean}} Version
+ *
+ * @typedef {{time: string, clicks: number, bots: number}} Point
+ * @typedef {{name: string, clicks: number}} Count
+ * @typedef {{
+ *   clicks: number, bots: number, imported_clicks: number, interval: 'hour' | 'day', series: Point[],
+ *   referrers: Count[], countries: Count[], devices: Count[], browsers: Count[], regions: Count[]
+ * }} Stats
+ * @typedef {LinkName & {short_url: string, url: string, title?: string, clicks: number, bots: number}} TopLink
+ * @typedef {Stats & {links: number, dropped: number, top: TopLink[]}} Overview
+ * @typedef {{tag: string, links: number, clicks: number, bots: number}} TagTotal
+ *
+ * @typedef {{
+ *   domain: string, root_url?: string, not_found_url?: string, expired_url?: string,
+ *   unlisted: boolean, random_length: number, min_length: number
+ * }} Domain
+ * @typedef {Authorship & {name: string, key?: string, scopes: Scope[], domain?: string, rate_limit?: number, revoked?: boolean}} Key
+ * @typedef {Authorship & {id: string, host?: string, prefix?: string}} Block
+ * @typedef {{
+ *   name: string, role: string, region?: string, version: string, shard: number, shards: number, links: number, lag: number,
+ *   state: 'ok' | 'starting' | 'troubled' | 'silent' | 'stopped', last_seen: string, problems?: string[]
+ * }} FleetNode
+ */
+
+export {};

@@ -1,0 +1,48 @@
+/** @import {Attributes, Child} from './dom.js' */
+import { fill, h, newID } from './dom.js';
+import { explain } from './format.js';
+
+/** @param {string} name @param {Attributes} [attributes] */
+export const input = (name, attributes = {}) => h('input', { name, autocomplete: 'off', ...attributes });
+
+/** An input for text that no keyboard should correct. @param {string} name @param {Attributes} [attributes] */
+export const exactInput = (name, attributes = {}) => input(name, { autocapitalize: 'none', autocorrect: 'off', spellcheck: 'false', ...attributes });
+
+/** Not type=url, which would refuse a target without its scheme. @param {string} name @param {Attributes} [attributes] */
+export const urlInput = (name, attributes = {}) => exactInput(name, { inputmode: 'url', ...attributes });
+
+/** @param {string} name @param {boolean} [checked] */
+export const checkbox = (name, checked) => h('input', { name, type: 'checkbox', checked });
+
+/** @param {string} name @param {[value: string, label: string][]} choices @param {string} [chosen] */
+export const select = (name, choices, chosen) =>
+  h('select', { name }, choices.map(([value, label]) => h('option', { value, selected: value === chosen }, label)));
+
+/** Labels a control. @param {string} label @param {HTMLInputElement | HTMLSelectElement} control @param {string} [hint] */
+export function field(label, control, hint) {
+  control.id = newID();
+  const note = hint && h('small', { id: newID() }, hint);
+  if (note) control.setAttribute('aria-describedby', note.id);
+  const name = h('label', { for: control.id }, label);
+  return control.type === 'checkbox' ? h('div', { class: 'check' }, control, name, note) : h('div', { class: 'field' }, name, control, note);
+}
+
+/**
+ * A form that submits once at a time, and shows what `submit` throws.
+ * @param {Attributes} attributes @param {() => Promise<void>} submit @param {(error: HTMLElement) => Child} content
+ */
+export function form(attributes, submit, content) {
+  const error = h('p', { class: 'notice bad', role: 'alert' });
+  const element = h('form', attributes, content(error));
+  element.addEventListener('submit', async (event) => {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    element.ariaBusy = 'true';
+    fill(error);
+    await submit().catch((cause) => fill(error, explain(cause)).scrollIntoView({ block: 'nearest' }));
+    element.ariaBusy = null;
+  });
+  // The browser cannot point at a field that is folded away.
+  element.addEventListener('invalid', (event) => /** @type {Element} */ (event.target).closest('details')?.setAttribute('open', ''), true);
+  return element;
+}

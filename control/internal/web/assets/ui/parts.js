@@ -1,0 +1,28 @@
+// Small pieces that views share.
+
+/** @import {Child} from './dom.js' */
+import { h } from './dom.js';
+
+/** @param {string} title @param {Child} about @param {Child} [actions] */
+export const heading = (title, about, actions) =>
+  h('div', { class: 'heading' }, h('div', {}, h('h1', {}, title), h('p', { class: 'muted' }, about)), h('div', { class: 'row' }, actions));
+
+/** @param {string} title @param {...Child} content */
+export const card = (title, ...content) => h('section', { class: 'card stack' }, h('h2', {}, title), content);
+
+/** @param {string} text @param {'plain' | 'good' | 'warn' | 'bad'} [tone] */
+export const badge = (text, tone = 'plain') => h('span', { class: `badge ${tone}` }, text);
+
+/** Shows the first few items, and a button for more. @param {HTMLElement} list @param {HTMLElement[]} items @param {number} first */
+export function folded(list, items, first) {
+  list.append(...items.slice(0, first));
+  const more = h('button', { type: 'button', class: 'quiet small more' }, 'Show more');
+  more.addEventListener('click', () => {
+    const next = items.slice(list.children.length, list.children.length + 100);
+    list.append(...next);
+    more.hidden = list.children.length === items.length;
+    next[0].tabIndex = -1;
+    next[0].focus({ preventScroll: true });
+  });
+  return [list, items.length > first && more];
+}
