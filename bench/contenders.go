@@ -10,7 +10,10 @@ import (
 	"stride/loadtest"
 )
 
-const hotLinks = 20_000
+const (
+	hotLinks    = 20_000
+	countingOff = "Stride, not counting clicks"
+)
 
 // A variant is one way of running Stride in the hot row. Each has its own topic
 // and edge.
@@ -25,7 +28,7 @@ type variant struct {
 // variants lists the Stride contenders. The first is the headline: the targets
 // and the other rows are about it, and each further one is compared with it.
 func (l *lab) variants() []variant {
-	variants := []variant{{name: "Stride"}}
+	variants := []variant{{name: "Stride"}, {name: countingOff, edgeArgs: []string{"--count-clicks=false"}}}
 	if l.blocks {
 		variants = append(variants, variant{name: "Stride, " + count(manyBlocks) + " blocks", setUp: addBlocks})
 	}

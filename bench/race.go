@@ -27,6 +27,9 @@ type contender struct {
 	name  string
 	pids  []int
 	slice func(context.Context) (sample, error)
+	// finish, if set, waits for work that a slice has put off, such as reporting its clicks. Under
+	// lasting load that work would take the core from visits, so its CPU time is added to the slice's length.
+	finish func(context.Context) error
 	// rounds, if above 0, leaves a contender that has no target out of later rounds.
 	rounds int
 
@@ -79,6 +82,10 @@ func (c *contender) take(ctx context.Context) (sample, error) {
 	if err == nil && s.done == 0 {
 		err = errors.New("a slice got nothing done")
 	}
+	atEnd, _ := proc.CPUTime(c.pids...) // a failure shows again below
+	if err == nil && c.finish != nil {
+		err = c.finish(ctx)
+	}
 	if err == nil {
 		err = proc.Settle(ctx, 20*time.Millisecond, 10*time.Second, c.pids...)
 	}
@@ -86,7 +93,9 @@ func (c *contender) take(ctx context.Context) (sample, error) {
 	if err := errors.Join(err, gone); err != nil {
 		return s, fmt.Errorf("%s: %w", c.name, err)
 	}
-	s.cpu += after - before
+	if s.cpu += after - before; c.finish != nil {
+		s.elapsed += after - atEnd
+	}
 	c.errors += s.errors
 	return s, nil
 }

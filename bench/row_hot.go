@@ -36,11 +36,12 @@ func (l *lab) hotRow(ctx context.Context, s *report.Section) error {
 	l.nginxMax = nginx.rate().Median
 
 	rateTable(s, "redirect", "nginx", nginx, all...)
-	s.Note("%s links with codes free of capitals. Stride is `stride edge`, following Kafka, with metrics on.", count(hotLinks))
+	s.Note("%s links with codes free of capitals. Stride is `stride edge`, following Kafka, counting clicks, with metrics on.", count(hotLinks))
 	s.Note("All answer 302 with `Cache-Control: no-store`; nginx's `return` adds its short HTML body.")
 	s.Note("A core that is well under 100%% busy was waiting for wrk, so that rate understates the server.")
 	stride, faster := strides[0], nginx
-	for _, other := range strides[1:] {
+	judgeRate(s, "hot redirects, counting clicks", stride, 0.93, "not counting them", strides[1])
+	for _, other := range strides[2:] {
 		s.Note("%s runs at %s × the rate of %s.", stride.name, stride.rate().Over(other.rate()).Text(2), other.name)
 	}
 	if !l.peers {

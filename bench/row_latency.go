@@ -61,7 +61,7 @@ func (l *lab) latencyRow(ctx context.Context, s *report.Section) error {
 }
 
 func atFixedRate(s *server, rate float64) *contender {
-	return &contender{name: s.name, pids: s.pids, slice: func(ctx context.Context) (sample, error) {
+	return &contender{name: s.name, pids: s.pids, finish: s.finish, slice: func(ctx context.Context) (sample, error) {
 		runtime.GC() // so that the harness does not collect during the slice
 		r, err := loadtest.Run(ctx, loadtest.Config{
 			Target: s.url(), Links: s.links, Rate: rate, Duration: time.Second,

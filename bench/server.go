@@ -25,10 +25,19 @@ type server struct {
 	addr  string // host:port
 	pids  []int
 	links []loadtest.Link // what it is asked for
+	// finish, if set, waits for the work that visits leave for later.
+	finish func(context.Context) error
 }
 
 func strideServer(name string, n *node.Node, links []loadtest.Link) *server {
-	return &server{name: name, addr: hostPort(n.Public), pids: []int{n.PID()}, links: links}
+	return &server{name: name, addr: hostPort(n.Public), pids: []int{n.PID()}, links: links, finish: func(ctx context.Context) error {
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+			if waiting, err := readMetric(ctx, n, "stride_edge_waiting_clicks "); waiting == 0 || err != nil {
+				return err
+			}
+		}
+		return errors.New("the edge does not report its clicks")
+	}}
 }
 
 func hostPort(url string) string { return strings.TrimPrefix(url, "http://") }
@@ -50,6 +59,9 @@ func (s *server) verify(ctx context.Context) error {
 	if status := v.answer.StatusCode(); status != http.StatusNotFound {
 		return fmt.Errorf("%s: an unknown code answers %d, not 404", s.name, status)
 	}
+	if s.finish != nil {
+		return s.finish(ctx)
+	}
 	return nil
 }
 
@@ -59,7 +71,7 @@ func (l *lab) underWrk(s *server, mode wrk.Mode) *contender {
 	for i, link := range s.links {
 		codes[i] = link.Code
 	}
-	return &contender{name: s.name, pids: s.pids, slice: func(ctx context.Context) (sample, error) {
+	return &contender{name: s.name, pids: s.pids, finish: s.finish, slice: func(ctx context.Context) (sample, error) {
 		return l.wrkSlice(ctx, s.url(), codes, mode)
 	}}
 }
@@ -128,21 +140,26 @@ func storedLinks(ctx context.Context, n *node.Node) (int, error) {
 }
 
 // logRequests returns the number of requests that a node has sent to Kafka.
-func logRequests(ctx context.Context, n *node.Node) (total float64, err error) {
-	const name = "stride_log_requests_total"
+func logRequests(ctx context.Context, n *node.Node) (float64, error) {
+	total, err := readMetric(ctx, n, "stride_log_requests_total{")
+	if err == nil && total == 0 {
+		err = errors.New("stride_log_requests_total is missing or 0")
+	}
+	return total, err
+}
+
+// readMetric adds up the lines of a node's metrics that have a prefix.
+func readMetric(ctx context.Context, n *node.Node, prefix string) (total float64, err error) {
 	err = readOps(ctx, n, "/metrics", func(r io.Reader) error {
 		lines := bufio.NewScanner(r)
 		for lines.Scan() {
-			if line := lines.Text(); strings.HasPrefix(line, name+"{") {
+			if line := lines.Text(); strings.HasPrefix(line, prefix) {
 				value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
 				if err != nil {
 					return err
 				}
 				total += value
 			}
-		}
-		if total == 0 {
-			return errors.Join(lines.Err(), errors.New(name+" is missing or 0"))
 		}
 		return lines.Err()
 	})

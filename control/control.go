@@ -37,7 +37,8 @@ type Config struct {
 	// StoreCacheSize is the memory for the index, in bytes.
 	StoreCacheSize int64
 	// Clicks is the click log, where nodes report; this one does under the name and region in Node.
-	// Without one, the fleet is the edge that LocalEdge describes, or else this control alone.
+	// Without one there are no statistics, and the fleet is this control alone.
+	// LocalEdge, if set, describes the whole fleet instead.
 	Clicks    replication.Log
 	Node      link.Report
 	LocalEdge func() link.Report
@@ -86,6 +87,7 @@ type Control struct {
 	db       *kv.DB
 	follower *replication.Follower
 	writer   *replication.Writer
+	service  *service.Service
 	handler  http.Handler
 	reports  reports
 }
@@ -141,7 +143,7 @@ func (c *Control) assemble(config Config) error {
 		Counter: link.Counter{Issuer: config.Issuer, Stride: config.Issuers}, BaseURL: baseURL, Schemes: config.schemes(),
 		AfterChange: config.AfterChange, Reports: c.reports.Reports,
 	})
-	c.handler = httpapi.New(svc, config.Version)
+	c.service, c.handler = svc, httpapi.New(svc, config.Version)
 
 	c.follower.Register(config.Metrics, index.Role, c.Status)
 	m := metric.In(config.Metrics)
@@ -157,9 +159,10 @@ func (c *Control) assemble(config Config) error {
 func (c *Control) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { c.reports.run(ctx) })
+	wg.Go(func() { c.service.EnforceLimits(ctx) })
 	c.follower.Run(ctx)
-	c.writer.Wait()
 	wg.Wait()
+	c.writer.Wait()
 }
 
 // Handler serves the admin port.

@@ -18,6 +18,7 @@ import (
 
 	"stride/control"
 	"stride/internal/api"
+	"stride/link"
 	"stride/replication"
 )
 
@@ -57,6 +58,7 @@ func (l *hookedLog) Append(ctx context.Context, partition int, records [][]byte)
 type node struct {
 	t       *testing.T
 	log     *hookedLog
+	clicks  replication.Log
 	handler http.Handler
 	stop    func()
 }
@@ -73,9 +75,14 @@ func pair(t *testing.T) (a, b *node) {
 // start opens a control with an empty store, and waits until it takes writes.
 func start(t *testing.T, log replication.Log, issuer, issuers uint64) *node {
 	t.Helper()
-	n := &node{t: t, log: &hookedLog{Log: log}}
+	return startWith(t, log, newLog(t), issuer, issuers)
+}
+
+func startWith(t *testing.T, log, clicks replication.Log, issuer, issuers uint64) *node {
+	t.Helper()
+	n := &node{t: t, log: &hookedLog{Log: log}, clicks: clicks}
 	c, err := control.Open(control.Config{
-		DataDir: t.TempDir(), Log: n.log, Issuer: issuer, Issuers: issuers, BaseURL: "https://s.example/",
+		DataDir: t.TempDir(), Log: n.log, Clicks: clicks, Node: link.Report{Node: "control"}, Issuer: issuer, Issuers: issuers, BaseURL: "https://s.example/",
 		RootKey: rootKey, Version: "test", Logger: quiet(), Metrics: prometheus.NewRegistry(),
 	})
 	must(t, err)
@@ -89,7 +96,7 @@ func start(t *testing.T, log replication.Log, issuer, issuers uint64) *node {
 		must(t, c.Close())
 	})
 	t.Cleanup(n.stop)
-	for deadline := time.Now().Add(30 * time.Second); c.CheckReady() != nil; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); c.CheckReady() != nil || n.get("/stats").Code == 503; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("not ready: %v", c.CheckReady())
 		}

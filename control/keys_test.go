@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"stride/internal/api"
+	"stride/internal/kv"
 	"stride/link"
 )
 
@@ -29,7 +30,10 @@ func TestEveryRouteWithEveryKindOfKey(t *testing.T) {
 		"GET /domains": anyScope, "GET /domains/{name}": anyScope, "POST /domains": "", "PATCH /domains/{name}": "", "DELETE /domains/{name}": "",
 		"GET /keys": "", "POST /keys": "", "DELETE /keys/{name}": "",
 		"GET /blocks": "moderate", "POST /blocks": "moderate", "DELETE /blocks/{id}": "moderate",
+		"GET /links/{code}/stats": "create read", "GET /links/{code}/stats.csv": "create read", "GET /stats": "create read",
+		"GET /stats.csv": "create read", "GET /stats/links.csv": "create read", "GET /stats/tags": "read",
 		"GET /nodes": "read", "DELETE /nodes/{name}": "", "GET /backup": "",
+		"POST /session": anyScope, "GET /session": anyScope, "DELETE /session": anyScope,
 	}
 	a, b := pair(t)
 	keys := map[string][]string{}
@@ -141,11 +145,12 @@ func TestACursorNamesNoLinkThatItsKeyMayNotRead(t *testing.T) {
 	}
 	place, _ := base64.RawURLEncoding.DecodeString(decode[api.Links](n.get("/links?q=nowhere"), 200).NextCursor)
 	hidden := string(place[len(place)-link.UnlistedLength:])
-	n.get("/links/" + hidden).is(200)
+	code, _ := kv.CutName(place[8:])
+	n.get("/links/" + code).is(200)
 	for _, key := range [][]string{mine, tied} {
 		cursor := list(key, "").NextCursor
 		if place, _ := base64.RawURLEncoding.DecodeString(cursor); strings.Contains(string(place), hidden) {
-			t.Errorf("the cursor %q names the link %s", place, hidden)
+			t.Errorf("the cursor %q names the link %s", place, code)
 		}
 		equal(t, list(key, cursor), api.Links{Links: []api.Link{own}})
 	}

@@ -21,8 +21,8 @@ type reports struct {
 
 func (r *reports) open(config Config, links *replication.Follower) (err error) {
 	r.reporter = &replication.Reporter{Log: config.Clicks, Follower: links, Node: config.Node, Logger: config.Logger}
-	if config.Clicks == nil {
-		if r.Local = config.LocalEdge; r.Local == nil {
+	if r.Local = config.LocalEdge; config.Clicks == nil {
+		if r.Local == nil {
 			r.Local = r.reporter.Report
 		}
 		return nil
@@ -50,7 +50,9 @@ func (r *reports) run(ctx context.Context) {
 		return
 	}
 	var wg sync.WaitGroup
-	wg.Go(func() { r.reporter.Run(ctx) })
+	if r.Local == nil {
+		wg.Go(func() { r.reporter.Run(ctx) })
+	}
 	r.Follower.Run(ctx)
 	r.Writer.Wait()
 	wg.Wait()

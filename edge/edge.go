@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"stride/edge/internal/clicks"
 	"stride/edge/internal/hot"
 	"stride/edge/internal/redirect"
 	"stride/edge/internal/server"
@@ -54,6 +55,8 @@ type Config struct {
 	// Clicks is the click log, where the edge reports under the name and region in Node. Without one it does not.
 	Clicks replication.Log
 	Node   link.Report
+	// CountClicks adds the visits to the reports. With OnlyClicks nothing else is reported.
+	CountClicks, OnlyClicks bool
 
 	Logger  *slog.Logger
 	Metrics prometheus.Registerer
@@ -134,7 +137,13 @@ func (e *Edge) assemble(config Config) (err error) {
 	e.handler = redirect.New(redirect.Config{Store: links, Follower: e.follower, Fleet: e.fleet, Visitors: visitors, Now: time.Now, Logger: config.Logger})
 	e.handler.TooStale.Store(config.MaxStaleness > 0)
 	config.Node.Shard, config.Node.Shards = config.Shard, config.Shards
-	e.reporter = &replication.Reporter{Log: config.Clicks, Follower: e.follower, Node: config.Node, Problems: e.ownProblems, Logger: config.Logger}
+	e.reporter = &replication.Reporter{
+		Log: config.Clicks, Follower: e.follower, Node: config.Node, Problems: e.ownProblems, Logger: config.Logger,
+		OnlyClicks: config.OnlyClicks, OutboxFile: filepath.Join(config.DataDir, "unsent-clicks.jsonl"),
+	}
+	if config.CountClicks && config.Clicks != nil {
+		e.countClicks(clicks.New(visitors, time.Now))
+	}
 
 	e.follower.Register(config.Metrics, store.Role, e.Status)
 	e.handler.Register(config.Metrics)
@@ -148,6 +157,15 @@ func (e *Edge) assemble(config Config) (err error) {
 	return nil
 }
 
+func (e *Edge) countClicks(counter *clicks.Counter) {
+	e.handler.Clicks, e.reporter.TakeClicks, e.reporter.Urgent = counter, counter.Take, counter.Urgent()
+	const name, help = "stride_edge_clicks_total", "Redirects of people and bots, by whether there was room to count them."
+	m := metric.In(e.config.Metrics)
+	m.With("outcome", "counted").Count(name, help, &counter.Counted)
+	m.With("outcome", "dropped").Count(name, help, &counter.Dropped)
+	m.Gauge("stride_edge_waiting_clicks", "Counted clicks that are in no report yet.", func() float64 { return float64(counter.Waiting()) })
+}
+
 // Run follows the log until ctx ends, which should be after Serve has returned.
 func (e *Edge) Run(ctx context.Context) {
 	var wg sync.WaitGroup
@@ -156,6 +174,9 @@ func (e *Edge) Run(ctx context.Context) {
 	wg.Go(func() { e.links.Reclaim(ctx) })
 	if e.config.MaxStaleness > 0 {
 		wg.Go(func() { e.watchStaleness(ctx) })
+	}
+	if e.handler.Clicks != nil {
+		wg.Go(func() { e.handler.Clicks.Run(ctx) })
 	}
 	if e.config.Clicks != nil {
 		wg.Go(func() { e.reporter.Run(ctx) })

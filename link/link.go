@@ -17,6 +17,8 @@ type Link struct {
 	Idempotency string `json:"idempotency,omitempty"`
 
 	Options
+	// UsedUp is set by a control once the link has had its MaxClicks.
+	UsedUp bool `json:"used_up,omitempty"`
 
 	// Deleted marks a tombstone. Erased marks one whose content and history are purged.
 	Deleted bool `json:"deleted,omitempty"`

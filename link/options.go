@@ -19,12 +19,13 @@ type Options struct {
 	ForwardPath    bool   `json:"forward_path,omitempty"`
 	PasswordHash   string `json:"password_hash,omitempty"`
 	Rules          []Rule `json:"rules,omitempty"`
+	MaxClicks      int64  `json:"max_clicks,omitempty"`
 }
 
 // AffectVisits reports whether an edge needs more than the target to answer.
 func (o *Options) AffectVisits() bool {
 	return o.Disabled || !o.StartsAt.IsZero() || !o.ExpiresAt.IsZero() || o.RedirectStatus != 0 ||
-		o.ForwardQuery || o.ForwardPath || o.PasswordHash != "" || len(o.Rules) > 0
+		o.ForwardQuery || o.ForwardPath || o.PasswordHash != "" || len(o.Rules) > 0 || o.MaxClicks > 0
 }
 
 // None reports whether no option is set.
@@ -37,7 +38,7 @@ type Phase int
 const (
 	Live Phase = iota
 	NotStarted
-	Expired
+	Expired   // or used up
 	Withdrawn // deleted or disabled
 )
 
@@ -48,7 +49,7 @@ func (l *Link) PhaseAt(now time.Time) Phase {
 		return Withdrawn
 	case now.Before(l.StartsAt):
 		return NotStarted
-	case !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt):
+	case l.UsedUp, !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt):
 		return Expired
 	}
 	return Live

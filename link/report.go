@@ -23,6 +23,8 @@ type Report struct {
 	Ready     bool     `json:"ready,omitempty"`
 	Problems  []string `json:"problems,omitempty"`
 
+	Clicks *Clicks `json:"clicks,omitempty"`
+
 	// Stopped marks a run's last report. Retired is written for a node that will not come back.
 	Stopped bool `json:"stopped,omitempty"`
 	Retired bool `json:"retired,omitempty"`

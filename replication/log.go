@@ -64,7 +64,16 @@ func AuditKafka(ctx context.Context, role KafkaRole, topics []KafkaConfig) ([]Ka
 
 // OpenLocal opens or creates the local log of a data directory.
 func OpenLocal(dataDir string, logger *slog.Logger) (Log, error) {
-	log, err := locallog.Open(vfs.Default, localPath(dataDir), logger)
+	return openFile(localPath(dataDir), logger)
+}
+
+// OpenLocalClicks opens or creates the click log of a data directory.
+func OpenLocalClicks(dataDir string, logger *slog.Logger) (Log, error) {
+	return openFile(filepath.Join(dataDir, "log", "clicks.log"), logger)
+}
+
+func openFile(path string, logger *slog.Logger) (Log, error) {
+	log, err := locallog.Open(vfs.Default, path, logger)
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,11 @@ const (
 	// News is looked for once a second, and after an edit or a setting at once, but not more often
 	// than reportGap allows.
 	reportGap = 50 * time.Millisecond
+	// clicksEvery is how long clicks are added up before they are sent.
+	clicksEvery = 2 * time.Second
 )
 
-// Reporter appends a node's reports to the click log, which is how controls know the fleet.
+// Reporter appends a node's reports to the click log, which is how controls know the fleet and its clicks.
 type Reporter struct {
 	// Log is the click log, and Follower follows the links.
 	Log      Log
@@ -26,13 +28,22 @@ type Reporter struct {
 	Node link.Report
 	// Problems, if set, adds to the follower's.
 	Problems func() []string
-	Logger   *slog.Logger
+	// TakeClicks, if set, hands over the clicks since its last call, in parts that each fit a
+	// record. A token on Urgent asks for a call at once.
+	TakeClicks func() []link.Clicks
+	Urgent     <-chan struct{}
+	// OutboxFile keeps, across a restart, the clicks that the log has not taken.
+	OutboxFile string
+	// OnlyClicks leaves the node's state out, for a control in the same process, which knows it.
+	OnlyClicks bool
+	Logger     *slog.Logger
 
-	run      string
-	sequence uint64
-	last     link.Report
-	unsent   []byte // a report in doubt, which goes again before any other
-	verified bool
+	run        string
+	sequence   uint64
+	last       link.Report
+	tookClicks time.Time
+	outbox     outbox
+	verified   bool
 }
 
 // Report describes the node now.
@@ -57,57 +68,111 @@ func (r *Reporter) Report() link.Report {
 func (r *Reporter) Run(ctx context.Context) {
 	r.run = link.RandomCode(16)
 	problems := newProblems(r.Logger)
-	failures := 0
+	if err := r.outbox.load(r.OutboxFile); err != nil {
+		r.Logger.Warn("clicks from before the restart are lost", "cause", err)
+	}
+	failures, urgent := 0, false
 	for ctx.Err() == nil {
 		wait := time.Second
-		if err := r.sendNews(ctx, false); err == nil {
+		if err := r.sendNews(ctx, urgent); err == nil {
 			failures = 0
 		} else if failures++; failures < 20 { // the topic may be in the making
 			wait = 200 * time.Millisecond
 		} else if ctx.Err() == nil {
-			problems.say(slog.LevelWarn, "cannot report to the fleet: "+err.Error())
+			problems.say(slog.LevelWarn, "cannot report to the click log: "+err.Error())
 		}
 		sleep(ctx, reportGap)
+		urgent = false
 		select {
 		case <-r.Follower.changed:
+		case <-r.Urgent:
+			urgent = true
 		case <-time.After(wait - reportGap):
 		case <-ctx.Done():
 		}
 	}
-	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	_ = r.sendNews(parting, true) // unheard, the node is listed as silent instead
+	r.part(context.WithoutCancel(ctx))
 }
 
-func (r *Reporter) sendNews(ctx context.Context, stopped bool) error {
+// part sends the last report. Unheard, the node is listed as silent, and its clicks wait on disk.
+func (r *Reporter) part(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	report := r.Report()
+	report.Stopped = true
+	clicks := r.takeClicks()
+	if r.outbox.full() {
+		dropped := link.Clicks{}
+		for i := range clicks {
+			dropped.Dropped += clicks[i].Total()
+		}
+		clicks = []link.Clicks{dropped}
+	}
+	if r.queue(report, clicks) != nil || r.flush(ctx) != nil {
+		if err := r.outbox.save(r.OutboxFile); err != nil {
+			r.Logger.Error("clicks that the log did not take are lost", "cause", err)
+		}
+	}
+}
+
+// sendNews takes no clicks while older reports wait, which bounds the memory of both.
+func (r *Reporter) sendNews(ctx context.Context, urgent bool) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
+	var clicks []link.Clicks
+	if urgent || time.Since(r.tookClicks) > clicksEvery-time.Second/2 {
+		clicks = r.takeClicks()
+	}
 	report := r.Report()
-	report.Stopped = stopped
 	same := slices.Equal(report.Positions, r.last.Positions) && report.Ready == r.last.Ready && slices.Equal(report.Problems, r.last.Problems)
-	if same && !stopped && report.SentAt.Sub(r.last.SentAt) < ReportEvery-time.Second/2 {
+	if same && len(clicks) == 0 && report.SentAt.Sub(r.last.SentAt) < ReportEvery-time.Second/2 {
 		return nil
 	}
-	record, err := link.NewRecord(r.run, r.sequence+1, &report)
-	if err != nil {
+	if err := r.queue(report, clicks); err != nil {
 		return err
 	}
-	r.sequence, r.last, r.unsent = record.Version, report, record.Bytes()
 	return r.flush(ctx)
 }
 
+func (r *Reporter) takeClicks() []link.Clicks {
+	if r.tookClicks = time.Now(); r.TakeClicks == nil {
+		return nil
+	}
+	return r.TakeClicks()
+}
+
+// queue makes a record of the report for each part of the clicks.
+func (r *Reporter) queue(report link.Report, clicks []link.Clicks) error {
+	r.last = report
+	records := max(len(clicks), 1)
+	if r.OnlyClicks {
+		report, records = link.Report{Node: report.Node, Region: report.Region, SentAt: report.SentAt}, len(clicks)
+	}
+	for i := range records {
+		if i < len(clicks) {
+			report.Clicks = &clicks[i]
+		}
+		record, err := link.NewRecord(r.run, r.sequence+1, &report)
+		if err != nil {
+			return err
+		}
+		r.sequence++
+		r.outbox.add(record.Bytes(), report.Clicks != nil)
+	}
+	return nil
+}
+
 func (r *Reporter) flush(ctx context.Context) (err error) {
+	if err := r.Follower.problems.get(aboutDisk); err != nil && r.OnlyClicks {
+		return err // the last of the disk is for the links
+	}
 	if !r.verified { // nothing may come before the header
 		if _, err := readIdentity(ctx, r.Log); err != nil {
 			return err
 		}
 	}
-	if r.unsent != nil {
-		if _, err = r.Log.Append(ctx, 0, [][]byte{r.unsent}); err == nil {
-			r.unsent = nil
-		}
-	}
+	err = r.outbox.send(ctx, r.Log)
 	r.verified = err == nil
 	return err
 }

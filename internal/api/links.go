@@ -27,8 +27,10 @@ type Link struct {
 	UpdatedBy string    `json:"updated_by"`
 	Unlisted  bool      `json:"unlisted,omitempty"`
 	Options
-	HasPassword bool `json:"has_password,omitempty"`
-	Blocked     bool `json:"blocked,omitempty" doc:"A block covers one of its targets, so visitors get 410."`
+	HasPassword bool   `json:"has_password,omitempty"`
+	Blocked     bool   `json:"blocked,omitempty" doc:"A block covers one of its targets, so visitors get 410."`
+	UsedUp      bool   `json:"used_up,omitempty" doc:"It has had its max_clicks, so visitors get 410."`
+	Clicks      *int64 `json:"clicks,omitempty" doc:"Only in a list with clicks=true."`
 
 	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write with wait."`
 }
@@ -72,6 +74,7 @@ type Filter struct {
 	Host      string `query:"host" maxLength:"253" doc:"Only links whose target is on exactly this host."`
 	CreatedBy string `query:"created_by" maxLength:"128"`
 	Text      string `query:"q" maxLength:"500" doc:"Text to find, in any case, in the code, target or title. One call examines at most 10,000 links, so follow next_cursor even from an empty page."`
+	Clicks    bool   `query:"clicks" doc:"Add the clicks of each link."`
 	Limit     int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor    string `query:"cursor" maxLength:"1024" doc:"next_cursor from the previous page."`
 }

@@ -14,6 +14,7 @@ const (
 	MaxTags  = 32
 	MaxTag   = 64
 	MaxRules = 32
+	MaxCount = 1_000_000_000_000
 	// MaxPasswords bounds those in one batch, since each is slow to hash.
 	MaxPasswords = 100
 
@@ -32,6 +33,7 @@ type Options struct {
 	ForwardQuery   bool      `json:"forward_query,omitempty" doc:"Add a visit's query to the target's."`
 	ForwardPath    bool      `json:"forward_path,omitempty" doc:"Add what follows the code in a visit's path to the target's."`
 	Rules          []Rule    `json:"rules,omitempty" maxItems:"32" doc:"The first rule that a visitor meets chooses the target."`
+	MaxClicks      int64     `json:"max_clicks,omitempty" minimum:"0" maximum:"1000000000000" doc:"Visitors get 410 a moment after this many clicks. Bots do not count."`
 }
 
 // Rule sends the visitors who meet all of its conditions to another target.
@@ -54,6 +56,7 @@ type Patch struct {
 	ForwardQuery   *bool      `json:"forward_query,omitempty" nullable:"true"`
 	ForwardPath    *bool      `json:"forward_path,omitempty" nullable:"true"`
 	Rules          *[]Rule    `json:"rules,omitempty" nullable:"true" maxItems:"32"`
+	MaxClicks      *int64     `json:"max_clicks,omitempty" nullable:"true" minimum:"0" maximum:"1000000000000"`
 	Password       *string    `json:"password,omitempty" nullable:"true" maxLength:"256"`
 	Reason         string     `json:"reason,omitempty" maxLength:"500" doc:"Kept in the link's history."`
 }

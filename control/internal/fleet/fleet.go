@@ -1,6 +1,6 @@
 // Package fleet knows the nodes, from the reports that they append to the click log.
 //
-// Its store holds:
+// Beside the keys of package clicks, its store holds:
 //
 //	r run    ->  the sequence of the last report taken from that run (8 BE)
 //	n node   ->  that node's last report, as JSON
@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"stride/control/internal/clicks"
 	"stride/internal/kv"
 	"stride/link"
 	"stride/replication"
@@ -28,6 +29,8 @@ const (
 // Fleet is safe for concurrent use.
 type Fleet struct {
 	db *kv.DB
+	// Clicks are those in the reports.
+	Clicks *clicks.Store
 
 	mu      sync.Mutex
 	nodes   map[string]link.Report
@@ -36,7 +39,7 @@ type Fleet struct {
 
 // Open loads the nodes that a store knows.
 func Open(db *kv.DB) (*Fleet, error) {
-	f := &Fleet{db: db, nodes: map[string]link.Report{}, changed: make(chan struct{})}
+	f := &Fleet{db: db, Clicks: clicks.New(db), nodes: map[string]link.Report{}, changed: make(chan struct{})}
 	return f, db.Scan([]byte{'n'}, nil, func(_, value []byte) (bool, error) {
 		var report link.Report
 		err := json.Unmarshal(value, &report)
@@ -48,6 +51,7 @@ func Open(db *kv.DB) (*Fleet, error) {
 // Apply takes in a batch of the click log.
 func (f *Fleet) Apply(b *replication.Batch) error {
 	sequences, latest := map[string]uint64{}, map[string]link.Report{}
+	counts := f.Clicks.NewUpdate()
 	for i := range b.Records {
 		r := &b.Records[i]
 		var report link.Report
@@ -62,6 +66,10 @@ func (f *Fleet) Apply(b *replication.Batch) error {
 			b.CountIgnored()
 			continue
 		}
+		if err := counts.Add(&report); err != nil {
+			return err
+		}
+		report.Clicks = nil
 		sequences[r.Name], latest[report.Node] = r.Version, report
 	}
 	for run, sequence := range sequences {
@@ -74,7 +82,7 @@ func (f *Fleet) Apply(b *replication.Batch) error {
 			_ = b.KV.Set([]byte("n"+node), value, nil)
 		}
 	}
-	if err := b.Commit(); err != nil {
+	if err := counts.Commit(b.KV, b.Commit); err != nil {
 		return err
 	}
 	f.publish(latest)

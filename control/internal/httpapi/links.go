@@ -115,7 +115,11 @@ func (s *server) list(ctx context.Context, caller service.Caller, in *listInput)
 	}
 	page := api.Links{Links: make([]api.Link, len(listing.Entries)), NextCursor: listing.Next}
 	for i := range listing.Entries {
-		page.Links[i] = s.show(&listing.Entries[i])
+		if page.Links[i] = s.show(&listing.Entries[i]); in.Clicks {
+			if totals, err := s.service.Totals(&listing.Entries[i]); err == nil { // links are listed whatever befalls the clicks
+				page.Links[i].Clicks = &totals.Clicks
+			}
+		}
 	}
 	return &read[api.Links]{Stale: staleHeader(listing.Stale), Body: page}, nil
 }

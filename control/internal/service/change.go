@@ -145,6 +145,9 @@ func (s *Service) revise(ctx context.Context, caller Caller, revision Revision, 
 		if err := change(&next); err != nil {
 			return 0, nil, err
 		}
+		if next.MaxClicks != current.MaxClicks || current.Deleted && !next.Deleted && !next.UsedUp {
+			next.UsedUp = s.isUsedUp(&next)
+		}
 		if revision.IfVersion != nil && !slices.Contains(revision.IfVersion, current.Version) {
 			return 0, nil, refuse(api.VersionMismatch, "the link is at version %d, which If-Match does not name; read it again", current.Version)
 		}

@@ -20,10 +20,13 @@ import (
 func (s *Service) readOptions(given *api.Options) (o link.Options, problem *api.Problem) {
 	o = link.Options{
 		Title: strings.TrimSpace(given.Title), Disabled: given.Disabled, ForwardQuery: given.ForwardQuery, ForwardPath: given.ForwardPath,
-		StartsAt: storedTime(given.StartsAt), ExpiresAt: storedTime(given.ExpiresAt),
+		StartsAt: storedTime(given.StartsAt), ExpiresAt: storedTime(given.ExpiresAt), MaxClicks: given.MaxClicks,
 	}
 	if problem = cmp.Or(checkText("title", o.Title, api.MaxTitle), checkTimes(&o)); problem != nil {
 		return o, problem
+	}
+	if o.MaxClicks < 0 || o.MaxClicks > api.MaxCount {
+		return o, refuse(api.Invalid, "max_clicks must be from 1 to %d, or 0 for no limit", api.MaxCount)
 	}
 	switch given.RedirectStatus {
 	case 0, 302:
@@ -52,7 +55,7 @@ func (s *Service) readOptions(given *api.Options) (o link.Options, problem *api.
 func ShowOptions(o *link.Options) api.Options {
 	shown := api.Options{
 		Title: o.Title, Tags: o.Tags, Disabled: o.Disabled, StartsAt: o.StartsAt, ExpiresAt: o.ExpiresAt,
-		RedirectStatus: o.RedirectStatus, ForwardQuery: o.ForwardQuery, ForwardPath: o.ForwardPath,
+		RedirectStatus: o.RedirectStatus, ForwardQuery: o.ForwardQuery, ForwardPath: o.ForwardPath, MaxClicks: o.MaxClicks,
 	}
 	for _, rule := range o.Rules {
 		shown.Rules = append(shown.Rules, api.Rule(rule))
@@ -159,6 +162,7 @@ func patched(o *link.Options, p *api.Patch) *api.Options {
 	set(&next.ForwardQuery, p.ForwardQuery)
 	set(&next.ForwardPath, p.ForwardPath)
 	set(&next.Rules, p.Rules)
+	set(&next.MaxClicks, p.MaxClicks)
 	return &next
 }
 

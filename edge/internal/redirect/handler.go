@@ -10,6 +10,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"stride/edge/internal/clicks"
 	"stride/edge/internal/gate"
 	"stride/edge/internal/shard"
 	"stride/edge/internal/store"
@@ -25,6 +26,7 @@ type Config struct {
 	Follower *replication.Follower
 	Fleet    *shard.Fleet
 	Visitors *visitor.Reader
+	Clicks   *clicks.Counter // nil to count none
 	Now      func() time.Time
 	Logger   *slog.Logger
 }
@@ -44,6 +46,7 @@ type Handler struct {
 // visit is the memory that one request works in.
 type visit struct {
 	scratch store.Scratch
+	click   clicks.Scratch
 	served  uint32 // requests that used it, for sampling
 
 	domain     *settings.Domain
@@ -107,9 +110,16 @@ func (h *Handler) answer(ctx *fasthttp.RequestCtx, v *visit, path []byte) {
 	default:
 		if class, _, target := value.Split(); class == store.Plain && reads && !v.preview {
 			sendRedirect(ctx, fasthttp.StatusFound, target)
+			h.countClick(ctx, v, false)
 		} else {
 			h.answerInFull(ctx, v, value)
 		}
+	}
+}
+
+func (h *Handler) countClick(ctx *fasthttp.RequestCtx, v *visit, limited bool) {
+	if h.Clicks != nil && !ctx.IsHead() {
+		h.Clicks.Add(&v.click, ctx, v.name, limited)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"stride/edge/internal/clicks"
 	"stride/edge/internal/edgetest"
 	"stride/edge/internal/hot"
 	"stride/edge/internal/shard"
@@ -26,13 +27,15 @@ func open(t testing.TB) (*edgetest.Rig, *Handler) {
 	}
 	rig.Follow(links.Apply)
 	rig.Append("abc", 1, &link.Link{URL: target})
-	return rig, New(Config{Store: links, Visitors: visitors, Now: time.Now, Follower: rig.Follower, Fleet: shard.NewFleet(shard.Map{Shards: 1}, rig.Follower, time.Second, rig.Logger), Logger: rig.Logger})
+	return rig, New(Config{Store: links, Visitors: visitors, Clicks: clicks.New(visitors, time.Now), Now: time.Now, Follower: rig.Follower, Fleet: shard.NewFleet(shard.Map{Shards: 1}, rig.Follower, time.Second, rig.Logger), Logger: rig.Logger})
 }
 
 func request(method, uri string) *fasthttp.RequestCtx {
 	ctx := new(fasthttp.RequestCtx)
 	ctx.Request.Header.SetMethod(method)
 	ctx.Request.Header.SetHost("short.test")
+	ctx.Request.Header.SetUserAgent("Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0")
+	ctx.Request.Header.SetReferer("https://www.example.org/news")
 	ctx.Request.SetRequestURI(uri)
 	return ctx
 }
@@ -74,8 +77,25 @@ func TestAHotHitAllocatesNothing(t *testing.T) {
 		ctx.Response.Reset()
 		h.Serve(ctx)
 	})
-	if allocations != 0 || ctx.Response.StatusCode() != 302 {
-		t.Fatalf("%v allocations, status %d", allocations, ctx.Response.StatusCode())
+	if allocations != 0 || ctx.Response.StatusCode() != 302 || h.Clicks.Waiting() != 1001 {
+		t.Fatalf("%v allocations, status %d, %d clicks", allocations, ctx.Response.StatusCode(), h.Clicks.Waiting())
+	}
+}
+
+func TestOnlyARedirectToALinksTargetIsAClick(t *testing.T) {
+	rig, h := open(t)
+	rig.Append("docs", 1, &link.Link{URL: target, Options: link.Options{ForwardPath: true}})
+	rig.Append("over", 1, &link.Link{URL: target, Options: link.Options{MaxClicks: 1}, UsedUp: true})
+	rig.Append("secret", 1, &link.Link{URL: target, Options: link.Options{PasswordHash: "hash"}})
+	for call, want := range map[string]int64{
+		"GET /abc": 1, "GET /docs/a/b": 1, "HEAD /abc": 0, "HEAD /docs": 0, "GET /abc+": 0, "GET /over": 0, "GET /secret": 0, "GET /none": 0, "POST /abc": 0,
+	} {
+		method, uri, _ := strings.Cut(call, " ")
+		h.Serve(request(method, uri))
+		if got := h.Clicks.Waiting(); got != want {
+			t.Errorf("%s made %d clicks", call, got)
+		}
+		h.Clicks.Take()
 	}
 }
 
@@ -83,8 +103,10 @@ func BenchmarkHotHit(b *testing.B) {
 	_, h := open(b)
 	ctx := request("GET", "/abc")
 	h.Serve(ctx)
-	for b.Loop() {
+	for visits := 0; b.Loop(); visits++ {
 		ctx.Response.Reset()
-		h.Serve(ctx)
+		if h.Serve(ctx); visits%10_000 == 0 {
+			h.Clicks.Waiting() // adds the visits up, as the counter's goroutine would
+		}
 	}
 }

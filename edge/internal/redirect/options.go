@@ -47,6 +47,14 @@ func (h *Handler) lead(ctx *fasthttp.RequestCtx, v *visit, l *link.Link, now tim
 		showPage(ctx, fasthttp.StatusGone)
 	case v.preview:
 		showPreview(ctx, target, len(l.Rules) > 0)
+	default:
+		sendTo(ctx, target, l, now)
+		h.countClick(ctx, v, l.MaxClicks > 0)
+	}
+}
+
+func sendTo(ctx *fasthttp.RequestCtx, target string, l *link.Link, now time.Time) {
+	switch {
 	case l.PasswordHash != "": // with 307 or 308 the browser would post the password to the target
 		sendRedirect(ctx, fasthttp.StatusSeeOther, []byte(target))
 	case l.RedirectStatus == fasthttp.StatusMovedPermanently || l.RedirectStatus == fasthttp.StatusPermanentRedirect:

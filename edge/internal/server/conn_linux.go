@@ -25,6 +25,7 @@ type conn struct {
 	listener *listener
 	fd       uintptr
 	peer     unix.RawSockaddrInet6 // or an IPv4 address in the same space
+	remote   net.TCPAddr           // here so that RemoteAddr allocates nothing
 	phase    atomic.Int64          // see enter
 
 	reading sync.Mutex
@@ -222,10 +223,11 @@ func (c *conn) LocalAddr() net.Addr { return c.listener.addr }
 
 func (c *conn) RemoteAddr() net.Addr {
 	port := int(binary.BigEndian.Uint16((*[2]byte)(unsafe.Pointer(&c.peer.Port))[:]))
+	c.remote = net.TCPAddr{IP: c.peer.Addr[:], Port: port}
 	if c.peer.Family == unix.AF_INET {
-		return &net.TCPAddr{IP: (*unix.RawSockaddrInet4)(unsafe.Pointer(&c.peer)).Addr[:], Port: port}
+		c.remote.IP = (*unix.RawSockaddrInet4)(unsafe.Pointer(&c.peer)).Addr[:]
 	}
-	return &net.TCPAddr{IP: c.peer.Addr[:], Port: port}
+	return &c.remote
 }
 
 // Deadlines are the sweep's job.

@@ -7,9 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"strings"
-	"sync"
 
-	useragent "github.com/medama-io/go-useragent"
 	"github.com/oschwald/maxminddb-golang/v2"
 	"github.com/valyala/fasthttp"
 	"golang.org/x/text/language"
@@ -35,12 +33,12 @@ type Config struct {
 type Reader struct {
 	config Config
 	geo    *maxminddb.Reader
-	agents func() *useragent.Parser // built when a rule first needs it
+	agents agents
 }
 
 // Open returns a Reader.
 func Open(config Config) (*Reader, error) {
-	r := &Reader{config: config, agents: sync.OnceValue(useragent.NewParser)}
+	r := &Reader{config: config}
 	if config.GeoIPFile == "" {
 		return r, nil
 	}
@@ -72,27 +70,18 @@ func (r *Reader) Read(ctx *fasthttp.RequestCtx, rules []link.Rule) (v link.Visit
 		device, speech, country = device || rule.Device != "", speech || rule.Language != "", country || rule.Country != ""
 	}
 	if device {
-		v.Devices = r.devices(clip(ctx.UserAgent()))
+		v.Devices = devices(ctx.UserAgent())
 	}
 	if speech {
 		v.Language = firstLanguage(clip(server.Header(ctx, fasthttp.HeaderAcceptLanguage)))
 	}
 	if country {
-		v.Country = r.country(ctx)
+		v.Country = r.Country(r.AppendOrigin(nil, ctx))
 	}
 	return v
 }
 
 func clip(header []byte) string { return string(header[:min(len(header), maxHeaderBytes)]) }
-
-func (r *Reader) devices(userAgent string) []string {
-	agent := r.agents().Parse(userAgent)
-	devices := []string{strings.ToLower(string(agent.Device())), strings.ToLower(string(agent.OS()))}
-	if agent.IsTablet() {
-		devices = append(devices, "mobile")
-	}
-	return devices
-}
 
 func firstLanguage(accept string) string {
 	tags, _, err := language.ParseAcceptLanguage(accept)
@@ -104,16 +93,4 @@ func firstLanguage(accept string) string {
 		return ""
 	}
 	return strings.ToLower(tags[0].String())
-}
-
-func (r *Reader) country(ctx *fasthttp.RequestCtx) (country string) {
-	if r.config.CountryHeader != "" && (len(r.config.Proxies) == 0 || r.config.Proxies.Has(peer(ctx))) {
-		if value := server.Header(ctx, r.config.CountryHeader); len(value) == 2 {
-			return strings.ToUpper(string(value))
-		}
-	}
-	if r.geo != nil {
-		_ = r.geo.Lookup(r.Address(ctx)).DecodePath(&country, "country", "iso_code") // unknown stays empty
-	}
-	return country
 }

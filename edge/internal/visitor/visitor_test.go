@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/maxmind/mmdbwriter"
@@ -44,6 +45,8 @@ func TestCountry(t *testing.T) {
 		{"192.0.2.1", "x-country", "de", "DE"},
 		{"198.51.100.7", "X-Country", "DE", "NZ"},
 		{"192.0.2.1", "X-Forwarded-For", "198.51.100.7", "NZ"},
+		{"192.0.2.1", "X-Forwarded-For", strings.Repeat("203.0.113.9, ", 500) + "198.51.100.7", "NZ"},
+		{"192.0.2.1", "X-Country", "=1", ""},
 		{"203.0.113.1", "X-Forwarded-For", "198.51.100.7", ""},
 	} {
 		var ctx fasthttp.RequestCtx
@@ -57,8 +60,6 @@ func TestCountry(t *testing.T) {
 }
 
 func TestDevicesAndLanguages(t *testing.T) {
-	reader, err := Open(Config{})
-	must(t, err)
 	for agent, want := range map[string]string{
 		"Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1": "[mobile ios]",
 		"Mozilla/5.0 (iPad; CPU OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1":          "[tablet ios mobile]",
@@ -66,7 +67,7 @@ func TestDevicesAndLanguages(t *testing.T) {
 		"Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0":                                                        "[desktop windows]",
 		"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Safari/605.1.15":                   "[desktop macos]",
 	} {
-		if got := fmt.Sprint(reader.devices(agent)); got != want {
+		if got := fmt.Sprint(devices([]byte(agent))); got != want {
 			t.Errorf("%s: %s", agent, got)
 		}
 	}

@@ -108,6 +108,8 @@ func versionState(v *api.Version) string {
 		return "deleted"
 	case v.Disabled:
 		return "disabled"
+	case v.UsedUp:
+		return "used up"
 	}
 	return "live"
 }

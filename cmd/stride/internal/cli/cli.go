@@ -74,7 +74,7 @@ Every flag is also an environment variable: --data-dir is STRIDE_DATA_DIR.`,
 		SilenceErrors: true,
 	}
 	addGroup(root, "Run a service:", serveCommand(version), controlCommand(version), edgeCommand(version))
-	addGroup(root, "Make and find links:", shortenCommand(), expandCommand(), lookupCommand(), listCommand(), showCommand(), historyCommand(), qrCommand())
+	addGroup(root, "Make and find links:", shortenCommand(), expandCommand(), lookupCommand(), listCommand(), showCommand(), historyCommand(), statsCommand(), qrCommand())
 	addGroup(root, "Change links:", editCommand(), switchCommand("disable", "Make a link answer 410 for now", true),
 		switchCommand("enable", "Make a disabled link work again", false), revertCommand(), deleteCommand(), undeleteCommand())
 	addGroup(root, "Manage a team:", domainsCommand(), keysCommand(), blocksCommand())

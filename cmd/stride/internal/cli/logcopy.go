@@ -24,6 +24,7 @@ type copyJob struct {
 	workDir string
 	skip    uint32
 	json    bool
+	clicks  bool // the logs are click logs
 }
 
 func newCopyJob(cmd *cobra.Command, skip uint32) *copyJob {
@@ -62,7 +63,17 @@ func (j *copyJob) openTopic(topic string, brokers []string) (replication.Log, er
 	if err := checkTopicFlags(&config); err != nil {
 		return nil, err
 	}
+	if j.clicks {
+		config = config.ForClicks(topic)
+	}
 	return replication.OpenKafka(config)
+}
+
+func (j *copyJob) openDir(dataDir string) (replication.Log, error) {
+	if j.clicks {
+		return replication.OpenLocalClicks(dataDir, j.logger())
+	}
+	return replication.OpenLocal(dataDir, j.logger())
 }
 
 func (j *copyJob) openTarget() (replication.Log, error) {
@@ -72,7 +83,7 @@ func (j *copyJob) openTarget() (replication.Log, error) {
 	if _, err := os.Stat(filepath.Join(j.toDir, "control")); err == nil && !replication.HasLocal(j.toDir) {
 		return nil, fmt.Errorf("%s holds the stores of another log; choose a new directory", j.toDir)
 	}
-	return replication.OpenLocal(j.toDir, j.logger())
+	return j.openDir(j.toDir)
 }
 
 // run copies a source, and closes it.
@@ -122,6 +133,8 @@ count, and completes an erasure by leaving out what was erased. Stop whatever wr
 	cmd.MarkFlagsMutuallyExclusive("from-dir", "from-store", "from-topic")
 	j := newCopyJob(cmd, 0)
 	flags.StringSliceVar(&j.to.Brokers, "to-kafka-brokers", nil, "`brokers` of the new topic, if it is in another cluster")
+	flags.BoolVar(&j.clicks, "clicks", false, "copy the click log instead of the links; a topic is then the click topic, such as stride.links.clicks")
+	cmd.MarkFlagsMutuallyExclusive("clicks", "from-store")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if fromStore != "" {
 			return j.copyStore(fromStore)
@@ -154,7 +167,7 @@ func (j *copyJob) copyLog(dataDir, topic string) (err error) {
 	case filepath.Clean(dataDir) == filepath.Clean(j.toDir):
 		err = errors.New("--to-dir must differ from --from-dir")
 	default:
-		log, err = replication.OpenLocal(dataDir, j.logger())
+		log, err = j.openDir(dataDir)
 	}
 	if err != nil {
 		return err

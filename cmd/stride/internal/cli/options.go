@@ -33,6 +33,7 @@ func addOptionFlags(flags *pflag.FlagSet) *optionFlags {
 	flags.BoolVar(&f.options.ForwardQuery, "forward-query", false, "add a visit's query to the target's")
 	flags.BoolVar(&f.options.ForwardPath, "forward-path", false, "add what follows the code in a visit's path to the target's")
 	flags.StringArrayVar(&f.rules, "rule", nil, "a `rule` such as device=ios,language=de,country=AT,url=https://example.com/at; repeat it, in order")
+	flags.Int64Var(&f.options.MaxClicks, "max-clicks", 0, "answer 410 a moment after this `count` of clicks; 0 for no limit")
 	secretFlag(flags, &f.password, "password", "ask visitors for this `password`")
 	return f
 }
@@ -65,6 +66,7 @@ func (f *optionFlags) patch() (p api.Patch, err error) {
 	p.StartsAt, p.ExpiresAt = given(f.flags, "starts-at", &o.StartsAt), given(f.flags, "expires-at", &o.ExpiresAt)
 	p.Disabled, p.RedirectStatus = given(f.flags, "disabled", &o.Disabled), given(f.flags, "redirect-status", &o.RedirectStatus)
 	p.ForwardQuery, p.ForwardPath = given(f.flags, "forward-query", &o.ForwardQuery), given(f.flags, "forward-path", &o.ForwardPath)
+	p.MaxClicks = given(f.flags, "max-clicks", &o.MaxClicks)
 	if f.password != "" || f.flags.Changed("password") {
 		p.Password = &f.password
 	}

@@ -109,6 +109,7 @@ func edgeFlags(flags *pflag.FlagSet, config *daemon.Config) {
 	flags.StringVar(&config.Listen, "listen", ":8080", "`address` for visitors")
 	tlsFlags(flags, &config.TLS, "tls", "public")
 	flags.DurationVar(&e.MaxStaleness, "max-staleness", 0, "answer 503 after being out of touch with the log this long (default: keep redirecting)")
+	flags.BoolVar(&e.CountClicks, "count-clicks", true, "count clicks; --count-clicks=false turns that off, and max_clicks with it")
 	flags.StringVar(&e.CountryHeader, "country-header", "", "`header` in which your proxy gives the visitor's country, as in CF-IPCountry")
 	flags.StringVar(&e.GeoIPFile, "geoip-file", "", "MaxMind .mmdb `file` to look visitors' countries up in")
 	sizeFlag(flags, &e.CacheSize, "cache-size", 256<<20, "memory for the hot tier")
@@ -123,7 +124,7 @@ func tlsFlags(flags *pflag.FlagSet, files *certs.Files, prefix, port string) {
 }
 
 func clickTopicFlag(flags *pflag.FlagSet, topic *string) {
-	flags.StringVar(topic, "kafka-click-topic", "", "`topic` that nodes report to (default: --kafka-topic plus .clicks)")
+	flags.StringVar(topic, "kafka-click-topic", "", "`topic` for clicks and the nodes' reports (default: --kafka-topic plus .clicks)")
 }
 
 func checkTopicFlags(k *replication.KafkaConfig) error {

@@ -64,7 +64,7 @@ type daemon struct {
 	ports   ports
 	serving
 	log        replication.Log
-	clicks     replication.Log // nil without Kafka
+	clicks     replication.Log // nil if the local one cannot be opened
 	control    *control.Control
 	edge       *edge.Edge
 	roles      []role

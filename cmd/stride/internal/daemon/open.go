@@ -32,12 +32,23 @@ func (d *daemon) open(ctx context.Context) (err error) {
 			return err
 		}
 		d.closers = append(d.closers, d.log)
+		d.openLocalClicks()
 	}
 	d.tuneMemory()
 	if err := d.openEdge(ctx); err != nil {
 		return err
 	}
 	return d.openControl()
+}
+
+// openLocalClicks does not fail: nothing that befalls the clicks may stop the links.
+func (d *daemon) openLocalClicks() {
+	clicks, err := replication.OpenLocalClicks(d.DataDir, d.Logger)
+	if err != nil {
+		d.Logger.Error("no clicks are counted or shown; to start them afresh, stop, and move log/clicks.log and fleet/ out of the data directory", "cause", err)
+		return
+	}
+	d.clicks, d.closers = clicks, append(d.closers, clicks)
 }
 
 func (d *daemon) openKafka() (err error) {
@@ -81,7 +92,7 @@ func (d *daemon) openEdge(ctx context.Context) (err error) {
 	config.DataDir, config.Log, config.StoreCacheSize = d.DataDir, d.log, d.StoreCacheSize
 	config.Logger, config.Metrics = d.Logger.With("role", "edge"), d.metrics
 	config.MaxConnections = d.fitConnections(config.MaxConnections)
-	config.Clicks, config.Node = d.clicks, d.node()
+	config.Clicks, config.Node, config.OnlyClicks = d.clicks, d.node(), d.Kafka == nil
 	config.TLS, config.Proxies, config.AccessLog = d.publicTLS, d.proxies, d.accessLog
 	if d.BootstrapFrom != "" {
 		if err := edge.Bootstrap(ctx, config, d.BootstrapFrom); err != nil {

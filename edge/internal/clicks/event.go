@@ -1,0 +1,77 @@
+package clicks
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/valyala/fasthttp"
+
+	"stride/edge/internal/visitor"
+	"stride/link"
+)
+
+// An event is one visit in a lane. A bot's has no referrer and no origin.
+//
+//	agent (1) | limited (1) | lengths: referrer (1), origin (1), name (2) | referrer | origin | name
+type event struct {
+	agent                  visitor.Agent
+	limited                bool
+	referrer, origin, name []byte
+}
+
+const (
+	eventHead    = 6
+	maxHostBytes = 100
+)
+
+func appendEvent(buf []byte, visitors *visitor.Reader, ctx *fasthttp.RequestCtx, name []byte, limited bool) []byte {
+	agent := visitors.Agent(ctx.UserAgent())
+	if buf = append(buf, byte(agent), 0, 0, 0, byte(len(name)), byte(len(name)>>8)); limited {
+		buf[1] = 1
+	}
+	if !agent.IsBot() {
+		referrer := ctx.Referer()
+		if referrer == nil { // as proxies for HTTP/2 spell it
+			referrer = ctx.Request.Header.PeekBytes([]byte("referer"))
+		}
+		buf = appendHost(buf, referrer)
+		buf[2] = byte(len(buf) - eventHead)
+		buf = visitors.AppendOrigin(buf, ctx)
+		buf[3] = byte(len(buf) - eventHead - int(buf[2]))
+	}
+	return append(buf, name...)
+}
+
+func cutEvent(events []byte) (e event, rest []byte) {
+	origin := eventHead + int(events[2])
+	name := origin + int(events[3])
+	end := name + int(binary.LittleEndian.Uint16(events[4:]))
+	return event{visitor.Agent(events[0]), events[1] == 1, events[eventHead:origin], events[origin:name], events[name:end]}, events[end:]
+}
+
+// appendHost adds a referrer's host, in lower case and without "www.", or link.Other if it has no plausible one.
+func appendHost(buf, referrer []byte) []byte {
+	if len(referrer) == 0 {
+		return buf
+	}
+	start := len(buf)
+	_, rest, _ := bytes.Cut(referrer[:min(len(referrer), 2*maxHostBytes)], []byte("://"))
+	for _, b := range rest {
+		if b == '/' || b == ':' || b == '?' || b == '#' {
+			break
+		}
+		if b >= 'A' && b <= 'Z' {
+			b |= 0x20
+		}
+		if (b < 'a' || b > 'z') && (b < '0' || b > '9') && b != '.' && b != '-' && b != '_' {
+			return append(buf[:start], link.Other...)
+		}
+		buf = append(buf, b)
+	}
+	host := bytes.TrimSuffix(bytes.TrimPrefix(buf[start:], []byte("www.")), []byte("."))
+	port, _, _ := bytes.Cut(rest[len(buf)-start:], []byte("/")) // or a password, behind a user's name
+	if len(host) == 0 || len(host) > maxHostBytes || len(port) > 0 && port[0] == ':' && bytes.IndexByte(port, '@') >= 0 {
+		return append(buf[:start], link.Other...)
+	}
+	return append(buf[:start], host...)
+}

@@ -1,0 +1,54 @@
+package visitor
+
+import (
+	"bytes"
+	"net/netip"
+
+	"github.com/valyala/fasthttp"
+
+	"stride/edge/internal/server"
+)
+
+// An origin is what tells a visitor's country, taken from the request without allocating:
+//
+//	nothing                                         unknown
+//	country (2)                                     from the trusted header
+//	peer's address (16) | end of X-Forwarded-For    to be looked up
+
+// MaxOriginBytes leaves room for five hops with the longest addresses.
+const MaxOriginBytes = 255
+
+// AppendOrigin adds a request's origin to buf.
+func (r *Reader) AppendOrigin(buf []byte, ctx *fasthttp.RequestCtx) []byte {
+	if r.config.CountryHeader != "" && (len(r.config.Proxies) == 0 || r.config.Proxies.Has(peer(ctx))) {
+		if value := server.Header(ctx, r.config.CountryHeader); len(value) == 2 && isLetter(value[0]) && isLetter(value[1]) {
+			return append(buf, value[0]&^0x20, value[1]&^0x20)
+		}
+	}
+	if r.geo == nil {
+		return buf
+	}
+	address := peer(ctx).As16()
+	if buf = append(buf, address[:]...); len(r.config.Proxies) == 0 {
+		return buf
+	}
+	start := len(buf)
+	for key, value := range ctx.Request.Header.All() {
+		if bytes.EqualFold(key, []byte(fasthttp.HeaderXForwardedFor)) {
+			buf = append(append(buf, ','), value...)
+		}
+	}
+	return append(buf[:start], buf[max(start, len(buf)-(MaxOriginBytes-len(address))):]...)
+}
+
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
+
+// Country returns the ISO 3166-1 code for an origin, or "".
+func (r *Reader) Country(origin []byte) (country string) {
+	if len(origin) < 16 {
+		return string(origin)
+	}
+	address := r.config.Proxies.Client(netip.AddrFrom16([16]byte(origin)), []string{string(origin[16:])})
+	_ = r.geo.Lookup(address).DecodePath(&country, "country", "iso_code") // unknown stays empty
+	return country
+}

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"iter"
+	"time"
+)
+
+// Limits on statistics.
+const (
+	// MaxPoints bounds a series: 83 days by the hour, or five years by the day.
+	MaxPoints = 2000
+	// MaxSelected bounds the links that one call adds up.
+	MaxSelected = 1_000_000
+)
+
+// Period selects a series. Its fields are query parameters.
+type Period struct {
+	Interval string    `query:"interval" enum:"hour,day" default:"day" doc:"Days start at midnight UTC."`
+	From     time.Time `query:"from" doc:"Without it, 48 hours or 30 days before to. A series has at most 2,000 points."`
+	To       time.Time `query:"to" doc:"The series ends with the hour or day that holds this time. Without it, now."`
+}
+
+// Stats are the clicks of one link or of many. All but the series are totals since the first click.
+type Stats struct {
+	Clicks         int64 `json:"clicks" doc:"Redirects of people. Bots are left out."`
+	Bots           int64 `json:"bots" doc:"Redirects of crawlers, link previews and scripts."`
+	ImportedClicks int64 `json:"imported_clicks" doc:"Counted by another shortener, before an import."`
+
+	Interval string  `json:"interval" enum:"hour,day"`
+	Series   []Point `json:"series" nullable:"false" doc:"Oldest first, with no gaps."`
+
+	Referrers []Count `json:"referrers" nullable:"false" doc:"By host."`
+	Countries []Count `json:"countries" nullable:"false" doc:"By ISO 3166-1 code."`
+	Devices   []Count `json:"devices" nullable:"false"`
+	Browsers  []Count `json:"browsers" nullable:"false"`
+	Regions   []Count `json:"regions" nullable:"false" doc:"By the --region of the edge."`
+}
+
+// Breakdowns gives each breakdown with what it goes by.
+func (s *Stats) Breakdowns() iter.Seq2[string, []Count] {
+	return func(yield func(string, []Count) bool) {
+		_ = yield("referrer", s.Referrers) && yield("country", s.Countries) && yield("device", s.Devices) &&
+			yield("browser", s.Browsers) && yield("region", s.Regions)
+	}
+}
+
+// Point is one hour or day of a series.
+type Point struct {
+	Time   time.Time `json:"time" doc:"Its start."`
+	Clicks int64     `json:"clicks"`
+	Bots   int64     `json:"bots"`
+}
+
+// Count is one line of a breakdown. The lines add up to the clicks, and the largest comes first.
+type Count struct {
+	Name   string `json:"name" doc:"Empty for none or unknown; \"(other)\" for all that are too rare to keep apart."`
+	Clicks int64  `json:"clicks"`
+}
+
+// Selection chooses the links of an overview. Its fields are query parameters.
+type Selection struct {
+	Tag       string `query:"tag" maxLength:"64" doc:"Only the links that have this tag now."`
+	Domain    string `query:"domain" maxLength:"253" doc:"A registered domain, or \"default\". Without it, all."`
+	CreatedBy string `query:"created_by" maxLength:"128"`
+}
+
+// Overview is the clicks of all links, or of a selection.
+type Overview struct {
+	Stats
+	Links   int64     `json:"links" doc:"How many links there are, deleted ones aside."`
+	Dropped int64     `json:"dropped" doc:"Clicks, on any link, that edges had no room for. Only without a selection."`
+	Top     []TopLink `json:"top" nullable:"false" doc:"The links with the most clicks."`
+}
+
+// TopLink is a link with its clicks.
+type TopLink struct {
+	Code     string `json:"code"`
+	Domain   string `json:"domain"`
+	ShortURL string `json:"short_url"`
+	URL      string `json:"url"`
+	Title    string `json:"title,omitempty"`
+	Clicks   int64  `json:"clicks"`
+	Bots     int64  `json:"bots"`
+}
+
+// TagTotals is one page of tags, in the order of their bytes.
+type TagTotals struct {
+	Tags       []TagTotal `json:"tags" nullable:"false"`
+	NextCursor string     `json:"next_cursor" doc:"Empty on the last page."`
+}
+
+// TagTotal adds up the links that have a tag now.
+type TagTotal struct {
+	Tag    string `json:"tag"`
+	Links  int64  `json:"links"`
+	Clicks int64  `json:"clicks"`
+	Bots   int64  `json:"bots"`
+}

@@ -1,0 +1,45 @@
+// Package sheet writes CSV that is safe to open in a spreadsheet.
+package sheet
+
+import (
+	"encoding/csv"
+	"io"
+	"strings"
+)
+
+// Writer writes UTF-8 with a byte-order mark, without which Excel reads another encoding.
+type Writer struct {
+	csv   *csv.Writer
+	cells []string
+}
+
+// NewWriter starts a file with its heading. Errors come from Row and Flush.
+func NewWriter(w io.Writer, heading ...string) *Writer {
+	s := &Writer{csv: csv.NewWriter(w)}
+	_ = s.Row(append([]string{"\ufeff" + heading[0]}, heading[1:]...)...)
+	return s
+}
+
+// Row writes one row. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
+func (s *Writer) Row(cells ...string) error {
+	s.cells = s.cells[:0]
+	for _, cell := range cells {
+		if isFormula(cell) {
+			cell = "'" + cell
+		}
+		s.cells = append(s.cells, cell)
+	}
+	return s.csv.Write(s.cells)
+}
+
+// Flush must follow the last row.
+func (s *Writer) Flush() error {
+	s.csv.Flush()
+	return s.csv.Error()
+}
+
+// isFormula looks behind apostrophes too, so that the added one can always be told from the text's own.
+func isFormula(cell string) bool {
+	cell = strings.TrimLeft(cell, "' ")
+	return cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0]))
+}
