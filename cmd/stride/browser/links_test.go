@@ -47,7 +47,7 @@ func TestALinksLife(t *testing.T) {
 	b.click("Move the rule up")
 	b.fill("Reason, for the history", "New campaign")
 	b.click("Save changes")
-	b.sees("Saved")
+	b.isTold("Saved")
 	equal(t, b.link("café").Settings, node.Settings{ // the browser is in Tokyo
 		Tags: []string{"one", "two"}, StartsAt: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), ExpiresAt: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC),
 		MaxClicks: 500, RedirectStatus: 307, ForwardQuery: true, ForwardPath: true,
@@ -64,9 +64,10 @@ func TestALinksLife(t *testing.T) {
 
 	b.click("History")
 	b.sees("New campaign", "Someone else's")
-	b.click("Revert to version 1")
+	b.click("Revert to this version, 1")
 	b.click("Revert the link")
-	b.sees("Reverted", "v4")
+	b.isTold("Reverted")
+	b.sees("v4")
 	equal(t, b.link("café").Settings, node.Settings{Title: "First title"})
 	b.answers("café", 302, pageA)
 
@@ -79,10 +80,10 @@ func TestALinksLife(t *testing.T) {
 	remove()
 	b.click("Links")
 	b.lists("taken")
-	b.fill("Search links", "café")
-	b.click("Open the code café")
+	b.fill("Search links", node.BaseURL+"/café")
+	b.click("Open the link short.test/café")
 	b.click("Restore")
-	b.sees("Restored")
+	b.isTold("Restored")
 	b.answers("café", 302, pageA)
 	remove()
 	b.click("Erase")
@@ -151,10 +152,10 @@ func TestAPasswordLink(t *testing.T) {
 	b.navigate(b.server.Admin + "/#/links/0?tab=edit")
 	b.fill("Title", "Still locked")
 	b.click("Save changes")
-	b.sees("Saved")
+	b.isTold("Saved")
 	b.answers("0", 200, "")
 	b.click("Remove the password")
 	b.click("Save changes")
-	eventually(t, "the edit", func() bool { return b.link("0").Version == 3 })
+	b.isTold("Saved")
 	b.answers("0", 302, pageA)
 }

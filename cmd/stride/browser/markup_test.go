@@ -48,7 +48,7 @@ func TestMarkupStaysText(t *testing.T) {
 	b.fill("Target", pageA)
 	b.fill("Reason, for the history", "reason"+markup)
 	b.press(input.Enter)
-	b.sees("Saved")
+	b.isTold("Saved")
 	b.click("History")
 	inert("reason"+markup, target)
 

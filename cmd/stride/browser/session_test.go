@@ -67,7 +67,7 @@ func TestThePageOffersWhatTheScopesAllow(t *testing.T) {
 			b.lacks("URL to shorten")
 			b.show("/links/theirs?tab=history")
 			b.sees("Edited by root")
-			b.lacks("Edit", "Delete", "Revert to version 1")
+			b.lacks("Edit", "Delete", "Revert to this version, 1")
 		}},
 		{"moderate", "domains blocks api", func() {
 			b.show("/links/theirs")
@@ -113,7 +113,7 @@ func TestPasteEnterCopy(t *testing.T) {
 		b.press(input.Enter)
 		b.find("Copy the short link")
 		b.press(input.Enter)
-		b.sees("Copied")
+		b.isTold("Copied")
 		b.press(input.Slash)
 		must(t, proto.InputDispatchKeyEvent{Type: proto.InputDispatchKeyEventTypeKeyDown, Commands: []string{"paste"}}.Call(b.page))
 		code := string(rune('0' + i))

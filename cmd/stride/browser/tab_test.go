@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,12 +10,16 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
+	"github.com/go-rod/rod/lib/utils"
 
 	"stride/internal/rig/node"
 )
 
 //go:embed testdata/find.js
 var findScript string
+
+//go:embed testdata/toasts.js
+var toastScript string
 
 // tab is a browser tab on one server. It finds things by the words that a person sees, and waits for them.
 type tab struct {
@@ -34,6 +39,8 @@ func open(t *testing.T, serverArgs ...string) *tab {
 	b.complaints = watch(t, page)
 	must(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(page))
 	must(t, proto.EmulationSetTimezoneOverride{TimezoneID: "Asia/Tokyo"}.Call(page))
+	_, err = page.EvalOnNewDocument(toastScript)
+	must(t, err)
 	b.resize(1280, 900)
 	b.navigate(b.server.Admin)
 	return b
@@ -100,7 +107,20 @@ func (b *tab) eval(function string, args ...any) string {
 // until waits for a JavaScript function to return true.
 func (b *tab) until(what, function string, args ...any) {
 	b.t.Helper()
-	b.check(what, b.page.Timeout(patience).Sleeper(often).Wait(rod.Eval(function, args...)))
+	b.retry(what, func(page *rod.Page) error { return page.Wait(rod.Eval(function, args...)) })
+}
+
+// retry repeats a wait that fails, as one does when the tab moves to another document.
+func (b *tab) retry(what string, wait func(*rod.Page) error) {
+	b.t.Helper()
+	page := b.page.Timeout(patience).Sleeper(often)
+	defer page.CancelTimeout()
+	var last error
+	err := utils.Retry(page.GetContext(), often(), func() (bool, error) {
+		last = wait(page)
+		return last == nil, nil
+	})
+	b.check(what, errors.Join(last, err))
 }
 
 func (b *tab) check(what string, err error) {
@@ -113,9 +133,12 @@ func (b *tab) check(what string, err error) {
 // find returns the visible button, link or field with a name; of several, the last.
 func (b *tab) find(name string) *rod.Element {
 	b.t.Helper()
-	element, err := b.page.Timeout(patience).Sleeper(often).ElementByJS(rod.Eval(findScript, name))
-	b.check(fmt.Sprintf("a control named %q", name), err)
-	return element
+	var element *rod.Element
+	b.retry(fmt.Sprintf("a control named %q", name), func(page *rod.Page) (err error) {
+		element, err = page.ElementByJS(rod.Eval(findScript, name))
+		return err
+	})
+	return element.Context(b.t.Context()).Timeout(patience)
 }
 
 func (b *tab) lacks(names ...string) {
@@ -169,6 +192,13 @@ func (b *tab) sees(texts ...string) {
 	for _, text := range texts {
 		b.until(fmt.Sprintf("the text %q", text), `text => document.body?.innerText.replace(/\s+/g, ' ').includes(text)`, text)
 	}
+}
+
+// isTold waits for the next passing message, which must be this one.
+func (b *tab) isTold(message string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("the message %q", message), `() => toldSoFar.length > 0`)
+	equal(b.t, b.eval(`() => toldSoFar.shift()`), message)
 }
 
 // lists waits until the list holds exactly these codes of the default domain.

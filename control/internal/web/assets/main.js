@@ -26,6 +26,7 @@ function enter(session) {
   events.addEventListener('unauthenticated', () => leave('Your session has ended. Sign in to go on.'), { signal: signedIn.signal });
   showViews(session, signedIn.signal, async () => {
     await request('DELETE', '/session');
+    history.replaceState(null, '', '/'); // the next key may not be allowed this view
     leave();
   });
 }

@@ -42,7 +42,6 @@ export function editForm(context, link) {
   return form({ class: 'card stack', 'aria-label': 'Edit the link' }, submit, (error) => [
     field('Target', url),
     options.element,
-    h('div', { class: 'save' }, field('Reason, for the history', reason), h('button', { class: 'primary' }, 'Save changes')),
-    error,
+    h('div', { class: 'save' }, error, field('Reason, for the history', reason), h('button', { class: 'primary' }, 'Save changes')),
   ]);
 }

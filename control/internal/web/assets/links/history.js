@@ -73,11 +73,10 @@ export function historyList(context, versions) {
     const revertible = can(context.session, 'write') && !version.deleted && !version.unreadable;
     return h('li', {},
       h('span', { class: 'version' }, `v${version.version}`),
-      h('div', { class: 'grow stack tight' },
-        h('p', {}, h('b', {}, deed(versions[i - 1], version)), h('span', { class: 'muted' }, version.updated_by && ` by ${version.updated_by}`, ' · ', ago(version.updated_at))),
-        version.reason && h('q', {}, version.reason),
-        !version.deleted && !version.unreadable && differences(versions[i - 1], version)),
-      version === current ? badge('Current') : revertible && rowButton('Revert', `to version ${version.version}`, () => askToRevert(context, current, version)));
+      h('p', {}, h('b', {}, deed(versions[i - 1], version)), h('span', { class: 'muted' }, version.updated_by && ` by ${version.updated_by}`, ' · ', ago(version.updated_at))),
+      version === current ? badge('Current') : revertible && rowButton('Revert to this', `version, ${version.version}`, () => askToRevert(context, current, version)),
+      version.reason && h('q', {}, version.reason),
+      !version.deleted && !version.unreadable && differences(versions[i - 1], version));
   });
-  return h('div', { class: 'card flush' }, folded(h('ol', { class: 'history' }), items.reverse(), 20));
+  return h('div', { class: 'card flush' }, folded(h('ol', { class: 'history' }), items.reverse(), { shown: 20 }));
 }

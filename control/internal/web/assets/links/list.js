@@ -18,13 +18,13 @@ const typingPause = 200;
 
 /** @param {Link} link */
 function row(link) {
-  const clicks = link.clicks ?? 0;
+  const { clicks } = link; // absent while the control cannot read its counts
   return h('li', {},
     h('div', { class: 'grow' },
       h('div', { class: 'row wrap' }, h('a', { class: 'name', href: linkPage(link) }, shortName(link)), marks(link)),
       h('div', { class: 'clip muted' }, link.title && h('bdi', { class: 'title' }, link.title), withoutScheme(link.url))),
     h('span', { class: 'when muted' }, ago(link.created_at)),
-    h('span', { class: 'clicks' }, h('b', {}, number(clicks)), h('small', {}, clicks === 1 ? ' click' : ' clicks')),
+    clicks !== undefined && h('span', { class: 'clicks' }, h('b', {}, number(clicks)), h('small', {}, clicks === 1 ? ' click' : ' clicks')),
     copyButton(link.short_url, withoutScheme(link.short_url), 'icon'));
 }
 
@@ -34,9 +34,9 @@ function nothingFound({ session }, text, tag) {
     return empty('No links yet', can(session, 'create') ? 'Paste a URL above and press Enter to make the first.' : 'Links appear here as others make them.');
   }
   // Deleted links are in no listing, and a pasted short URL is in no link's text.
-  const code = text.slice(text.lastIndexOf('/') + 1);
+  const [, domain = '', code] = text.match(/^(?:(?:https?:\/\/)?([^\s/:]+)(?::\d+)?\/)?([^\s/.][^\s/]*)$/) ?? [];
   return empty('No link matches', 'Search looks in codes, targets and titles, and leaves deleted links out. A tag must match in full.',
-    /^[^\s.][^\s]*$/.test(code) && h('a', { class: 'button', href: linkPage({ code, domain: '' }) }, h('span', { class: 'clip' }, `Open the code ${code}`)));
+    code && h('a', { class: 'button', href: linkPage({ code, domain }) }, h('span', { class: 'clip' }, `Open the link ${withoutScheme(text)}`)));
 }
 
 /** @param {Context} context */

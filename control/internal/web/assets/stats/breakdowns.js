@@ -2,6 +2,7 @@
 
 /** @import {Count, Stats} from '../types.js' */
 /** @import {Child} from '../ui/dom.js' */
+/** @import {Fold} from '../ui/parts.js' */
 import { h, svg } from '../ui/dom.js';
 import { capital, number } from '../ui/format.js';
 import { card, folded } from '../ui/parts.js';
@@ -11,25 +12,31 @@ const countries = new Intl.DisplayNames('en', { type: 'region' });
 /** @param {string} code */
 const countryName = (code) => (/^[A-Z]{2}$/.test(code) && countries.of(code)) || code;
 
-/** Lines with a bar each. @param {{label: Child, clicks: number}[]} lines @param {number} [total] Shows each line's share of it. */
-export function ranking(lines, total) {
-  const most = lines.reduce((highest, line) => Math.max(highest, line.clicks), 1);
+/** @returns {Fold} */
+export const firstLines = () => ({ shown: 6 });
+
+/**
+ * Lines with a bar each, which shows its share of the total, or without one of the largest.
+ * @param {{label: Child, clicks: number}[]} lines @param {Fold} fold @param {number} [total]
+ */
+export function ranking(lines, fold, total) {
+  const most = total || lines.reduce((highest, line) => Math.max(highest, line.clicks), 1);
   /** @param {number} share */
   const percent = (share) => (share < 0.005 ? '<1%' : `${Math.round(100 * share)}%`);
   return folded(h('ol', { class: 'ranking' }), lines.map(({ label, clicks }) => h('li', {},
     h('span', { class: 'clip grow' }, label),
     h('b', {}, number(clicks)),
     !!total && h('span', { class: 'share muted' }, percent(clicks / total)),
-    svg('svg', { 'aria-hidden': 'true' }, svg('rect', { width: `${(100 * clicks) / most}%`, height: '100%', rx: 2 })))), 6);
+    svg('svg', { 'aria-hidden': 'true' }, svg('rect', { width: `${(100 * clicks) / most}%`, height: '100%', rx: 2 })))), fold);
 }
 
-/** @param {Stats} stats */
-export function breakdowns(stats) {
+/** @param {Stats} stats @param {Record<string, Fold>} folds By title; missing ones are added. */
+export function breakdowns(stats, folds) {
   /** @param {string} title @param {Count[]} counts @param {{none?: string, show?: (name: string) => string, lack?: string}} words */
   function breakdown(title, counts, { none = 'Unknown', show = String, lack }) {
     if (lack && counts.every((count) => count.name === '')) return card(title, h('p', { class: 'muted' }, lack));
     const label = (/** @type {string} */ name) => (name === '' ? none : name === '(other)' ? 'Other' : show(name));
-    return card(title, ranking(counts.map(({ name, clicks }) => ({ label: label(name), clicks })), stats.clicks));
+    return card(title, ranking(counts.map(({ name, clicks }) => ({ label: label(name), clicks })), (folds[title] ??= firstLines()), stats.clicks));
   }
   return h('div', { class: 'breakdowns' },
     breakdown('Referrers', stats.referrers, { none: 'Direct' }),

@@ -21,6 +21,14 @@ function when(point, interval) {
 /** @param {number} share */
 const percent = (share) => `${(share * 100).toFixed(3)}%`;
 
+/** Names five of the bars. @param {Point[]} series @param {Stats['interval']} interval */
+function ticks(series, interval) {
+  return svg('svg', { class: 'ticks', 'aria-hidden': 'true' }, [0, 0.25, 0.5, 0.75, 1].map((share) => {
+    const index = Math.round(share * (series.length - 1));
+    return svg('text', { x: percent(Number.isInteger(share) ? share : (index + 0.5) / series.length), y: 14 }, when(series[index], interval));
+  }));
+}
+
 /** @param {Stats} stats */
 export function chart({ series, interval }) {
   const top = ceiling(Math.max(...series.map((point) => point.clicks)));
@@ -74,6 +82,5 @@ export function chart({ series, interval }) {
     choose(index);
   });
 
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => h('span', {}, when(series[Math.round(share * (series.length - 1))], interval)));
-  return h('div', { class: 'chart' }, readout, plot, h('div', { class: 'ticks', 'aria-hidden': 'true' }, ticks));
+  return h('div', { class: 'chart' }, readout, plot, ticks(series, interval));
 }

@@ -4,6 +4,7 @@
 /** @import {Query} from '../api.js' */
 /** @import {Context} from '../routes.js' */
 /** @import {Child} from '../ui/dom.js' */
+/** @import {Fold} from '../ui/parts.js' */
 import { apiURL, request } from '../api.js';
 import { download, switcher } from '../ui/buttons.js';
 import { h } from '../ui/dom.js';
@@ -43,6 +44,8 @@ export function statsPanel(context, { path, query, shownOnly, period: usual, sec
   let period = Object.hasOwn(periods, asked) ? asked : usual;
   const csvAddress = () => apiURL(`${path}.csv`, { ...query, ...periodQuery(period) });
   const csv = download('CSV', csvAddress(), 'clicks.csv');
+  /** @type {Record<string, Fold>} */
+  const folds = {};
 
   /** @param {T} stats */
   const draw = (stats) => [
@@ -53,8 +56,9 @@ export function statsPanel(context, { path, query, shownOnly, period: usual, sec
         stats.imported_clicks > 0 && total('Imported', stats.imported_clicks),
         totals?.(stats)),
       stats.clicks > 0 ? chart(stats) : empty('No clicks yet', 'They appear here by themselves, soon after a visit. Bots and link previews are counted apart.')),
+    stats.clicks > 0 && h('p', { class: 'caption muted' }, 'Since the first click'),
     extra?.(stats),
-    stats.clicks > 0 && [h('p', { class: 'caption muted' }, 'Where they came from, since the first click'), breakdowns(stats)],
+    stats.clicks > 0 && breakdowns(stats, folds),
   ];
 
   const { element, refresh } = live({ load: () => request('GET', path, { query: { ...query, ...shownOnly, ...periodQuery(period) }, signal }), draw, seconds, signal });

@@ -13,16 +13,18 @@ export const card = (title, ...content) => h('section', { class: 'card stack' },
 /** @param {string} text @param {'plain' | 'good' | 'warn' | 'bad'} [tone] */
 export const badge = (text, tone = 'plain') => h('span', { class: `badge ${tone}` }, text);
 
-/** Shows the first few items, and a button for more. @param {HTMLElement} list @param {HTMLElement[]} items @param {number} first */
-export function folded(list, items, first) {
-  list.append(...items.slice(0, first));
+/** @typedef {{shown: number}} Fold How far a list is unfolded. Whoever draws the list again keeps it. */
+
+/** Shows the first few items, and a button for more. @param {HTMLElement} list @param {HTMLElement[]} items @param {Fold} fold */
+export function folded(list, items, fold) {
+  list.append(...items.slice(0, fold.shown));
   const more = h('button', { type: 'button', class: 'quiet small more' }, 'Show more');
   more.addEventListener('click', () => {
-    const next = items.slice(list.children.length, list.children.length + 100);
+    const next = items.slice(fold.shown, (fold.shown += 100));
     list.append(...next);
-    more.hidden = list.children.length === items.length;
+    more.hidden = fold.shown >= items.length;
     next[0].tabIndex = -1;
     next[0].focus({ preventScroll: true });
   });
-  return [list, items.length > first && more];
+  return [list, items.length > fold.shown && more];
 }

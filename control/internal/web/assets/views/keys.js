@@ -76,6 +76,7 @@ export async function keys(context) {
   const { signal } = context;
   /** @type {[Key[], Domain[]]} */
   const [all, domains] = await Promise.all([listAll('/keys', 'keys', { signal }), listAll('/domains', 'domains', { signal })]);
+  all.sort((a, b) => Number(a.revoked ?? false) - Number(b.revoked ?? false) || a.name.localeCompare(b.name));
   return [
     heading('API keys', 'A key signs in here, and works in the API and the command line.',
       h('button', { class: 'primary', onclick: () => add(context, domains) }, icon('plus'), 'Make a key')),

@@ -24,7 +24,7 @@ export async function reference({ signal }) {
   const example = `curl -H "Authorization: Bearer $STRIDE_API_KEY" \\\n  -d '{"url": "https://example.com/page"}' \\\n  ${location.origin}${prefix}/links`;
   return [
     heading('API reference', [info.description, ' Paths start with ', h('code', {}, prefix), '.'], download('OpenAPI', apiURL('/openapi.json'), 'openapi.json')),
-    h('div', { class: 'card example' }, h('pre', { class: 'grow' }, example), copyButton(example, 'the example', 'icon')),
+    h('div', { class: 'card example' }, h('pre', { class: 'grow', tabindex: 0 }, example), copyButton(example, 'the example', 'icon')),
     groups.map((group) => {
       const members = calls.filter((call) => call.group === group).map((call) => call.element);
       return members.length > 0 && h('section', { class: 'stack' }, h('h2', {}, group), h('div', { class: 'card flush' }, members));
