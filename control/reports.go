@@ -35,7 +35,7 @@ func (r *reports) open(config Config, links *replication.Follower) (err error) {
 		return err
 	}
 	r.Follower, err = replication.NewFollower(replication.FollowerConfig{
-		Log: config.Clicks, DB: r.db, Apply: r.Fleet.Apply, Writes: true, Lazy: true, Logger: config.Logger.With("log", "clicks"),
+		Log: config.Clicks, DB: r.db, Apply: r.Fleet.Apply, Writes: true, Lazy: true, Beside: links, Logger: config.Logger.With("log", "clicks"),
 	})
 	if err != nil {
 		return err

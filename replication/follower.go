@@ -31,6 +31,8 @@ type FollowerConfig struct {
 	// Writes is set on a node that appends. If its store is empty it initialises a new log,
 	// and it watches the log's settings.
 	Writes bool
+	// Beside, if set, follows another log for the same node. A cause that befalls both is logged once.
+	Beside *Follower
 	// BarrierTimeout is the longest wait in a barrier; 0 means 2 seconds.
 	BarrierTimeout time.Duration
 	// VerifyEvery is how often the log is checked against the store; 0 means 5 seconds.
@@ -70,7 +72,7 @@ func NewFollower(config FollowerConfig) (*Follower, error) {
 		config.VerifyEvery = 5 * time.Second
 	}
 	f := &Follower{
-		config: config, log: config.Log, problems: newProblems(config.Logger), asker: newAsker(config.Log),
+		config: config, log: config.Log, problems: newProblems(&config), asker: newAsker(config.Log),
 		applying: make(chan struct{}, 2), checked: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	f.records.New = func() any { return new([]link.Record) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -25,15 +26,36 @@ const (
 // problems holds what is wrong now, and logs each cause once rather than on every retry.
 type problems struct {
 	logger *slog.Logger
+	said   *recent
 
 	mu      sync.Mutex
 	current [abouts]error
-	said    map[string]time.Time
 	failing bool
 }
 
-func newProblems(logger *slog.Logger) *problems {
-	return &problems{logger: logger, said: map[string]time.Time{}}
+// recent holds the causes that a node has logged within the last minute.
+type recent struct {
+	mu sync.Mutex
+	at map[string]time.Time
+}
+
+// add reports whether the cause is new.
+func (r *recent) add(cause string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.at, func(_ string, at time.Time) bool { return time.Since(at) > time.Minute })
+	_, known := r.at[cause]
+	if !known {
+		r.at[cause] = time.Now()
+	}
+	return !known
+}
+
+func newProblems(config *FollowerConfig) *problems {
+	if config.Beside != nil {
+		return &problems{logger: config.Logger, said: config.Beside.problems.said}
+	}
+	return &problems{logger: config.Logger, said: &recent{at: map[string]time.Time{}}}
 }
 
 func (p *problems) get(subject about) error {
@@ -89,17 +111,9 @@ func (p *problems) noteJunk(log Log) {
 
 // say logs a message unless it did within the last minute.
 func (p *problems) say(level slog.Level, message string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for old, at := range p.said {
-		if time.Since(at) > time.Minute {
-			delete(p.said, old)
-		}
+	news := p.said.add(message)
+	if news {
+		p.logger.Log(context.Background(), level, message)
 	}
-	if _, said := p.said[message]; said {
-		return false
-	}
-	p.said[message] = time.Now()
-	p.logger.Log(context.Background(), level, message)
-	return true
+	return news
 }

@@ -67,7 +67,6 @@ func (r *Reporter) Report() link.Report {
 // Run reports until ctx ends, and then says that the node has stopped.
 func (r *Reporter) Run(ctx context.Context) {
 	r.run = link.RandomCode(16)
-	problems := newProblems(r.Logger)
 	if err := r.outbox.load(r.OutboxFile); err != nil {
 		r.Logger.Warn("clicks from before the restart are lost", "cause", err)
 	}
@@ -78,8 +77,8 @@ func (r *Reporter) Run(ctx context.Context) {
 			failures = 0
 		} else if failures++; failures < 20 { // the topic may be in the making
 			wait = 200 * time.Millisecond
-		} else if ctx.Err() == nil {
-			problems.say(slog.LevelWarn, "cannot report to the click log: "+err.Error())
+		} else if ctx.Err() == nil && r.Follower.problems.said.add(err.Error()) {
+			r.Logger.Warn("cannot report to the click log: " + err.Error())
 		}
 		sleep(ctx, reportGap)
 		urgent = false
