@@ -30,7 +30,10 @@ func TestEveryRouteWithEveryKindOfKey(t *testing.T) {
 		"GET /domains": anyScope, "GET /domains/{name}": anyScope, "POST /domains": "", "PATCH /domains/{name}": "", "DELETE /domains/{name}": "",
 		"GET /keys": "", "POST /keys": "", "DELETE /keys/{name}": "",
 		"GET /blocks": "moderate", "POST /blocks": "moderate", "DELETE /blocks/{id}": "moderate",
+		"GET /links/{code}/stats": "create read", "GET /links/{code}/stats.csv": "create read", "GET /stats": "create read",
+		"GET /stats.csv": "create read", "GET /stats/links.csv": "create read", "GET /stats/tags": "read",
 		"GET /nodes": "read", "DELETE /nodes/{name}": "", "GET /backup": "",
+		"POST /session": anyScope, "GET /session": anyScope, "DELETE /session": anyScope,
 	}
 	a, b := pair(t)
 	keys := map[string][]string{}
