@@ -74,10 +74,14 @@ func TestEveryViewIsAccessible(t *testing.T) {
 		b.show(view)
 		b.audit(view)
 	}
-	for view, button := range map[string]string{"/keys": "Make a key", "/domains": "Add a domain", "/links/full": "Delete", "/api": "POST/linksMake a link"} {
-		b.show(view)
-		b.click(button)
-		b.audit(view + " after " + button)
+	for _, c := range []struct{ view, button, opens string }{
+		{"/keys", "Make a key", "Scopes"}, {"/domains", "Add a domain", "Point it at your edges"},
+		{"/links/full", "Delete", "You can restore it"}, {"/api", "POST/linksMake a link", "idempotency_key"},
+	} {
+		b.show(c.view)
+		b.click(c.button)
+		b.sees(c.opens)
+		b.audit(c.view + " after " + c.button)
 	}
 
 	b.eval(`() => { document.body.prepend(document.createElement('button')); }`)

@@ -33,6 +33,8 @@ func startChromium(t *testing.T) *rod.Browser {
 		"--host-resolver-rules=MAP " + plainHost + " 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions", "--disable-breakpad",
 		"--no-first-run", "--no-startup-window", "--disable-gpu", "--disable-dev-shm-usage", "--password-store=basic",
+		// Parts of its own window, which would take more time to load than the page does.
+		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,SpareRendererForSitePerProcess",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium has none for root
