@@ -3,9 +3,11 @@ CACHE   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stride
 LDFLAGS := -s -w -X main.version=$(VERSION)
 LINT_VERSION := v2.13.2
 LINT    := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+NFPM_VERSION := v2.48.0
+NFPM    := $(CACHE)/nfpm-$(NFPM_VERSION)/nfpm
 export CGO_ENABLED := 0
 
-.PHONY: help run build install test lint check kafka cluster bench chaos schema
+.PHONY: help run build install dist test lint check kafka cluster bench chaos schema
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -18,6 +20,9 @@ build: ## Build bin/stride
 
 install: ## Install stride into GOBIN
 	go install -ldflags '$(LDFLAGS)' ./cmd/stride
+
+dist: $(NFPM) ## Build archives for Linux and macOS, and Debian packages, into dist/
+	deploy/dist '$(VERSION)' '$(NFPM)'
 
 test: ## Run all tests, on a real Kafka broker too
 	@internal/rig/provide java:default-jre-headless mvn:maven chromium:chromium npm:npm
@@ -51,3 +56,6 @@ schema: build ## Check the API against its OpenAPI document, with schemathesis; 
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(NFPM):
+	GOBIN=$(dir $(NFPM)) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)

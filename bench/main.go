@@ -56,6 +56,7 @@ func allRows() []row {
 		row{"distance", "An edge far from Kafka", []string{"wrk"}, (*lab).distanceRow},
 		row{"sizes", "Bytes a link", nil, (*lab).sizesRow},
 		row{"list", "Listing and filtering", nil, (*lab).listRow},
+		row{"import", "Importing a file", nil, (*lab).importRow},
 	)
 }
 

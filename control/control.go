@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"stride/control/internal/httpapi"
+	"stride/control/internal/importer"
 	"stride/control/internal/index"
 	"stride/control/internal/service"
 	"stride/internal/kv"
@@ -143,7 +144,7 @@ func (c *Control) assemble(config Config) error {
 		Counter: link.Counter{Issuer: config.Issuer, Stride: config.Issuers}, BaseURL: baseURL, Schemes: config.schemes(),
 		AfterChange: config.AfterChange, Reports: c.reports.Reports,
 	})
-	c.service, c.handler = svc, httpapi.New(svc, config.Version)
+	c.service, c.handler = svc, httpapi.New(svc, importer.New(svc, config.DataDir, c.db.CheckSpace), config.Version)
 
 	c.follower.Register(config.Metrics, index.Role, c.Status)
 	m := metric.In(config.Metrics)

@@ -32,7 +32,7 @@ func TestEveryRouteWithEveryKindOfKey(t *testing.T) {
 		"GET /blocks": "moderate", "POST /blocks": "moderate", "DELETE /blocks/{id}": "moderate",
 		"GET /links/{code}/stats": "create read", "GET /links/{code}/stats.csv": "create read", "GET /stats": "create read",
 		"GET /stats.csv": "create read", "GET /stats/links.csv": "create read", "GET /stats/tags": "read",
-		"GET /nodes": "read", "DELETE /nodes/{name}": "", "GET /backup": "",
+		"GET /nodes": "read", "DELETE /nodes/{name}": "", "GET /backup": "", "GET /export": "", "POST /import": "",
 		"POST /session": anyScope, "GET /session": anyScope, "DELETE /session": anyScope,
 	}
 	a, b := pair(t)

@@ -102,7 +102,7 @@ func TestTagsTopLinksAndWhoSeesThem(t *testing.T) {
 	equal(t, overview("", mine...), "1 links, 2: own2")
 	n.call("GET", "/links/a/stats", "", mine...).refused(api.Forbidden, "only the links")
 	equal(t, n.call("GET", "/stats/links.csv", "", mine...).Body.String(),
-		"\ufeffshort_url,url,title,tags,clicks,bots\nhttps://s.example/own,"+pageA+",'@own,x,2,0\n")
+		"\ufeffshort_url,url,title,tags,clicks,bots,imported_clicks\nhttps://s.example/own,"+pageA+",'@own,x,2,0,0\n")
 
 	page := decode[api.TagTotals](n.get("/stats/tags?limit=2"), 200)
 	equal(t, page.Tags, []api.TagTotal{{Tag: "x", Links: 3, Clicks: 7}, {Tag: "y", Links: 1, Clicks: 1}})

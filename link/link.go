@@ -19,6 +19,8 @@ type Link struct {
 	Options
 	// UsedUp is set by a control once the link has had its MaxClicks.
 	UsedUp bool `json:"used_up,omitempty"`
+	// ImportedClicks were counted elsewhere, before the link was imported.
+	ImportedClicks int64 `json:"imported_clicks,omitempty"`
 
 	// Deleted marks a tombstone. Erased marks one whose content and history are purged.
 	Deleted bool `json:"deleted,omitempty"`

@@ -35,7 +35,7 @@ type plainBody struct {
 }
 
 func encodePlain(r Record, l *Link) (Record, bool) {
-	bare := l.None() && !l.Unlisted && !l.UsedUp && l.Idempotency == "" && !l.Deleted && !l.Erased && l.Change == Change{}
+	bare := l.None() && !l.Unlisted && !l.UsedUp && l.ImportedClicks == 0 && l.Idempotency == "" && !l.Deleted && !l.Erased && l.Change == Change{}
 	if r.Version != 1 || !bare || l.CreatedAt.IsZero() || len(l.URL) > MaxTargetBytes ||
 		!needsNoEscape(r.Name) || !needsNoEscape(l.URL) || !needsNoEscape(l.CreatedBy) || r.checkEnvelope() != nil {
 		return Record{}, false

@@ -27,10 +27,11 @@ type Link struct {
 	UpdatedBy string    `json:"updated_by"`
 	Unlisted  bool      `json:"unlisted,omitempty"`
 	Options
-	HasPassword bool   `json:"has_password,omitempty"`
-	Blocked     bool   `json:"blocked,omitempty" doc:"A block covers one of its targets, so visitors get 410."`
-	UsedUp      bool   `json:"used_up,omitempty" doc:"It has had its max_clicks, so visitors get 410."`
-	Clicks      *int64 `json:"clicks,omitempty" doc:"Only in a list with clicks=true."`
+	HasPassword    bool   `json:"has_password,omitempty"`
+	Blocked        bool   `json:"blocked,omitempty" doc:"A block covers one of its targets, so visitors get 410."`
+	UsedUp         bool   `json:"used_up,omitempty" doc:"It has had its max_clicks, so visitors get 410."`
+	Clicks         *int64 `json:"clicks,omitempty" doc:"Only in a list with clicks=true."`
+	ImportedClicks int64  `json:"imported_clicks,omitempty" doc:"Counted elsewhere, before an import."`
 
 	Propagation *Propagation `json:"propagation,omitempty" doc:"Only in the answer to a write with wait."`
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 )
@@ -81,6 +82,14 @@ type Problem struct {
 // NewProblem returns a Problem of a kind.
 func NewProblem(kind ProblemType, detail string) *Problem {
 	return &Problem{Type: kind, Title: http.StatusText(kind.Status()), Status: kind.Status(), Detail: detail}
+}
+
+// ProblemOf returns the Problem in err, or else an internal one.
+func ProblemOf(err error) *Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	return NewProblem(Internal, err.Error())
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -34,14 +34,30 @@ func Hash(password string) string {
 	return fmt.Sprintf(prefix, memoryKiB, passes) + encode(salt) + "$" + encode(derive(password, salt, memoryKiB, passes))
 }
 
-// Matches checks a password. Nothing matches a hash that is malformed or would cost too much.
-func Matches(hash, password string) bool {
-	var memory, rounds uint32
+type parsed struct {
+	memory, rounds uint32
+	salt, key      []byte
+}
+
+func parse(hash string) (p parsed, ok bool) {
 	parts := strings.Split(hash, "$")
-	if _, err := fmt.Sscanf(hash, prefix, &memory, &rounds); err != nil || len(parts) != 6 || memory > 64<<10 || rounds < 1 || rounds > 8 {
-		return false
+	if _, err := fmt.Sscanf(hash, prefix, &p.memory, &p.rounds); err != nil || len(parts) != 6 || p.memory > 64<<10 || p.rounds < 1 || p.rounds > 8 {
+		return p, false
 	}
-	salt, saltErr := base64.RawStdEncoding.DecodeString(parts[4])
-	want, wantErr := base64.RawStdEncoding.DecodeString(parts[5])
-	return saltErr == nil && wantErr == nil && subtle.ConstantTimeCompare(derive(password, salt, memory, rounds), want) == 1
+	var saltErr, keyErr error
+	p.salt, saltErr = base64.RawStdEncoding.DecodeString(parts[4])
+	p.key, keyErr = base64.RawStdEncoding.DecodeString(parts[5])
+	return p, saltErr == nil && keyErr == nil && len(p.key) == 32 && len(p.salt) <= 64
+}
+
+// IsHash reports whether some password could match a hash, at a bearable cost.
+func IsHash(hash string) bool {
+	_, ok := parse(hash)
+	return ok
+}
+
+// Matches checks a password.
+func Matches(hash, password string) bool {
+	p, ok := parse(hash)
+	return ok && subtle.ConstantTimeCompare(derive(password, p.salt, p.memory, p.rounds), p.key) == 1
 }

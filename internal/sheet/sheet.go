@@ -43,3 +43,19 @@ func isFormula(cell string) bool {
 	cell = strings.TrimLeft(cell, "' ")
 	return cell != "" && strings.ContainsRune("=+-@\t\r", rune(cell[0]))
 }
+
+// Unguard removes the apostrophe that Row, or another careful writer, has put in front of a formula.
+func Unguard(cell string) string {
+	if rest, found := strings.CutPrefix(cell, "'"); found && isFormula(rest) {
+		return rest
+	}
+	return cell
+}
+
+// Line returns one row as Row would write it.
+func Line(cells ...string) string {
+	var line strings.Builder
+	s := Writer{csv: csv.NewWriter(&line)}
+	_, _ = s.Row(cells...), s.Flush() // writes to memory do not fail
+	return line.String()
+}

@@ -10,19 +10,22 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"stride/control/internal/importer"
 	"stride/control/internal/service"
 	"stride/control/internal/web"
+	"stride/control/internal/yourls"
 	"stride/internal/api"
 )
 
 type server struct {
-	service *service.Service
-	api     huma.API
-	cookies *cookies
+	service  *service.Service
+	api      huma.API
+	cookies  *cookies
+	importer *importer.Importer
 }
 
 // New returns the admin port's handler.
-func New(svc *service.Service, version string) http.Handler {
+func New(svc *service.Service, imports *importer.Importer, version string) http.Handler {
 	config := huma.DefaultConfig("Stride admin API", version)
 	config.Info.Description = "Make, read and change short links. Errors are RFC 9457 problem documents."
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = api.Prefix+"/openapi", "", ""
@@ -31,14 +34,16 @@ func New(svc *service.Service, version string) http.Handler {
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"apiKey": {Type: "http", Scheme: "bearer"}}
 	mux := http.NewServeMux()
-	s := &server{service: svc, api: humago.New(mux, config), cookies: newCookies(svc.RootKey)}
+	s := &server{service: svc, importer: imports, api: humago.New(mux, config), cookies: newCookies(svc.RootKey)}
 	s.registerLinks()
 	s.registerSettings()
 	s.registerBackup()
 	s.registerNodes()
 	s.registerStats()
 	s.registerSession()
+	s.registerTransfer()
 	web.Register(mux)
+	yourls.Register(mux, svc)
 	mux.Handle("/", noRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")

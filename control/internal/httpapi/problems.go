@@ -59,10 +59,7 @@ func (s *server) problemResponse() *huma.Response {
 
 // writeProblem is for errors outside an operation's handler.
 func writeProblem(w http.ResponseWriter, err error) {
-	var problem *api.Problem
-	if !errors.As(err, &problem) {
-		problem = api.NewProblem(api.Internal, err.Error())
-	}
+	problem := api.ProblemOf(err)
 	maps.Copy(w.Header(), problem.GetHeaders())
 	w.Header().Set("Content-Type", problem.ContentType(""))
 	w.WriteHeader(problem.Status)

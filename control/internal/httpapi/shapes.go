@@ -78,7 +78,7 @@ func (s *server) show(e *index.Entry) api.Link {
 	return api.Link{
 		Code: e.Code, Domain: e.Domain, ShortURL: s.service.ShortURL(e), URL: e.URL, Version: e.Version,
 		CreatedAt: e.CreatedAt, CreatedBy: e.CreatedBy, UpdatedAt: change.UpdatedAt, UpdatedBy: change.UpdatedBy,
-		Unlisted: e.Unlisted, Options: service.ShowOptions(&e.Options), HasPassword: e.PasswordHash != "", UsedUp: e.UsedUp,
+		Unlisted: e.Unlisted, Options: service.ShowOptions(&e.Options), HasPassword: e.PasswordHash != "", UsedUp: e.UsedUp, ImportedClicks: e.ImportedClicks,
 		Blocked: s.service.Index.Settings.HasBlocks() && s.service.Index.Settings.Blocked(e.Targets()...) != "",
 	}
 }

@@ -100,9 +100,9 @@ func statsFile(stats *api.Stats) *huma.StreamResponse {
 func (s *server) linkClicksCSV(ctx context.Context, caller service.Caller, in *struct{ api.Selection }) (*huma.StreamResponse, error) {
 	walk, err := s.service.LinksWithClicks(ctx, caller, in.Selection)
 	return download(csvType+"; charset=utf-8", "stride-link-clicks.csv", func(w io.Writer) error {
-		file := sheet.NewWriter(w, "short_url", "url", "title", "tags", "clicks", "bots")
+		file := sheet.NewWriter(w, "short_url", "url", "title", "tags", "clicks", "bots", "imported_clicks")
 		if err := walk(func(e *index.Entry, totals clicks.Totals) error {
-			return file.Row(s.service.ShortURL(e), e.URL, e.Title, strings.Join(e.Tags, "|"), number(totals.Clicks), number(totals.Bots))
+			return file.Row(s.service.ShortURL(e), e.URL, e.Title, strings.Join(e.Tags, "|"), number(totals.Clicks), number(totals.Bots), number(e.ImportedClicks))
 		}); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ func (x *Index) Apply(b *replication.Batch) error {
 	}
 	defer update.Close()
 	issued, buf := map[tally]uint64{}, make([]byte, 128)
+	imported := int64(0)
 	effective := make([]*link.Record, 0, len(b.Records))
 	for i := range b.Records {
 		r := &b.Records[i]
@@ -30,9 +31,13 @@ func (x *Index) Apply(b *replication.Batch) error {
 			before, after := EntryOf(&previous), EntryOf(r)
 			reindex(b.KV, buf, &before, &after)
 			b.CountLinks(counts(&after) - counts(&before))
+			imported += after.ImportedClicks - before.ImportedClicks
 			noteIssued(issued, b.Partition, &after)
 		}
 		effective = append(effective, r)
+	}
+	if err := x.addImported(b.KV, b.Partition, imported); err != nil {
+		return err
 	}
 	x.unsynced.add(effective, 1)
 	defer x.unsynced.add(effective, -1)

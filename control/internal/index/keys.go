@@ -2,6 +2,7 @@ package index
 
 import (
 	"encoding/binary"
+	"strings"
 
 	"stride/internal/kv"
 	"stride/link"
@@ -15,6 +16,7 @@ import (
 //	t                    place    every live link, by age
 //	d domain 0, o creator 0, s target host 0, g tag 0, each followed by a place: live links, for filters
 //	n partition (2) stride (8) issuer (8) -> the highest number issued (8)
+//	i partition (2) -> the sum of its links' imported clicks (varint)
 //	u name                        links whose body could not be read
 //
 // A place orders links by creation time, then by code as a number:
@@ -50,7 +52,15 @@ func reusable(target kv.Group, e *Entry) Set {
 }
 
 // Idempotent holds the links that were created with e's idempotency key.
-func Idempotent(e *Entry) Set { return setOf(kv.GroupOf('i', e.CreatedBy, e.Idempotency)) }
+func Idempotent(e *Entry) Set {
+	if strings.HasPrefix(e.Idempotency, ImportedRow) {
+		return setOf(kv.GroupOf('i', "", e.Idempotency))
+	}
+	return setOf(kv.GroupOf('i', e.CreatedBy, e.Idempotency))
+}
+
+// ImportedRow starts the idempotency key of a row without a code, which holds whoever imports it.
+const ImportedRow = "row:"
 
 // eachKey calls visit with every key that finds e. It builds them in buf, one after another.
 func eachKey(buf []byte, e *Entry, visit func(key []byte)) {

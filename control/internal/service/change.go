@@ -145,7 +145,7 @@ func (s *Service) revise(ctx context.Context, caller Caller, revision Revision, 
 		if err := change(&next); err != nil {
 			return 0, nil, err
 		}
-		if next.MaxClicks != current.MaxClicks || current.Deleted && !next.Deleted && !next.UsedUp {
+		if next.MaxClicks != current.MaxClicks || next.ImportedClicks != current.ImportedClicks || current.Deleted && !next.Deleted && !next.UsedUp {
 			next.UsedUp = s.isUsedUp(&next)
 		}
 		if revision.IfVersion != nil && !slices.Contains(revision.IfVersion, current.Version) {

@@ -25,6 +25,7 @@ type claim struct {
 	Result
 	done     bool
 	aliased  bool
+	imported bool // the holder of its code, or its earlier link, is its result whatever that is like
 	seesAll  bool // its caller may read the links of others
 	domain   *settings.Domain
 	password string
@@ -44,7 +45,6 @@ func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewL
 	s.Follower.FreshenSettings(ctx) // a block counts from the moment that it is acknowledged
 	claims := make([]claim, len(requests))
 	pending := make([]*claim, 0, len(requests))
-	var groups []index.Set
 	createdAt, domains, passwords := now(), domainCache{}, 0
 	for i := range requests {
 		c := &claims[i]
@@ -62,21 +62,31 @@ func (s *Service) Create(ctx context.Context, caller Caller, requests []api.NewL
 			c.fail(problem)
 			continue
 		}
-		pending, groups = append(pending, c), append(groups, c.groups...)
+		pending = append(pending, c)
 	}
-	ctx, cancel := writeContext(ctx)
-	defer cancel()
-	if release, err := s.creating.acquire(ctx, groups...); err != nil {
-		failAll(pending, refuse(api.Unavailable, "an earlier request for the same link is still waiting for the log"))
-	} else {
-		defer release()
-		s.settle(ctx, pending, len(groups) > 0)
-	}
+	s.claimAll(ctx, pending)
 	results := make([]Result, len(claims))
 	for i := range claims {
 		results[i] = claims[i].Result
 	}
 	return results
+}
+
+// claimAll settles claims, while no other request on this control can make the same links.
+func (s *Service) claimAll(ctx context.Context, pending []*claim) {
+	var groups []index.Set
+	for _, c := range pending {
+		groups = append(groups, c.groups...)
+	}
+	ctx, cancel := writeContext(ctx)
+	defer cancel()
+	release, err := s.creating.acquire(ctx, groups...)
+	if err != nil {
+		failAll(pending, refuse(api.Unavailable, "an earlier request for the same link is still waiting for the log"))
+		return
+	}
+	defer release()
+	s.settle(ctx, pending, len(groups) > 0)
 }
 
 // domainCache lets a batch ask about each of its domains once.
@@ -130,8 +140,7 @@ func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 		if problem = checkText("idempotency_key", request.IdempotencyKey, api.MaxIdempotencyKey); problem != nil {
 			return problem
 		}
-		sum := sha256.Sum256([]byte(request.IdempotencyKey))
-		e.Idempotency = base64.RawURLEncoding.EncodeToString(sum[:18])
+		e.Idempotency = digest(request.IdempotencyKey)
 		c.groups = append(c.groups, index.Idempotent(e))
 	}
 	// A key is kept only in the link that it makes, so a request with one never takes an older link:
@@ -140,6 +149,11 @@ func (s *Service) draft(c *claim, request *api.NewLink) (problem *api.Problem) {
 		c.groups = append(c.groups, index.Reusable(e))
 	}
 	return nil
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:18])
 }
 
 // settle brings every claim to an end. Claims that repeat an earlier one of the same call wait

@@ -56,6 +56,8 @@ func (s *Service) findInGroups(view index.View, c *claim) error {
 			}
 		}
 		switch {
+		case c.imported:
+			c.found(earlier)
 		case earlier.Deleted, first.Erased: // it may have been erased since the view was taken
 			c.fail(refuse(api.Gone, "the link %q, made with this idempotency_key, was deleted", earlier.Code))
 		case first.URL != c.Entry.URL || first.Domain != c.Entry.Domain:
@@ -73,6 +75,8 @@ func (s *Service) meet(c *claim, holder index.Entry) {
 	switch {
 	case holder.Unreadable != nil: // it may be that very link
 		c.fail(unreadable(&holder))
+	case c.imported:
+		c.found(holder)
 	case holder.Deleted:
 		c.fail(refuse(api.CodeTaken, "the code %q belongs to a deleted link, and codes are never given out again; choose another", holder.Code))
 	// Another key's password is never compared, or a create would be a way to guess it.

@@ -15,11 +15,16 @@ const limitAuthor = "(max_clicks)"
 
 // isUsedUp goes by the clicks that this control knows of, which are never too many.
 func (s *Service) isUsedUp(e *index.Entry) bool {
-	if e.MaxClicks == 0 || s.Reports.Fleet == nil {
-		return false
+	return e.MaxClicks > 0 && s.ownClicks(e)+e.ImportedClicks >= e.MaxClicks
+}
+
+// ownClicks is 0 if they cannot be read.
+func (s *Service) ownClicks(e *index.Entry) int64 {
+	if s.Reports.Fleet == nil {
+		return 0
 	}
-	totals, _ := s.Reports.Fleet.Clicks.Totals(e.Name()) // the next click asks again
-	return totals.Clicks >= e.MaxClicks
+	totals, _ := s.Reports.Fleet.Clicks.Totals(e.Name())
+	return totals.Clicks
 }
 
 // EnforceLimits marks links that have had their max_clicks, until ctx ends. Every control does; the

@@ -17,7 +17,14 @@ import (
 )
 
 // readOptions checks options, and returns them in their stored form. It leaves the password to its caller.
-func (s *Service) readOptions(given *api.Options) (o link.Options, problem *api.Problem) {
+func (s *Service) readOptions(given *api.Options) (link.Options, *api.Problem) {
+	return readOptions(given, s.readTarget)
+}
+
+// targetReader returns the stored form of a URL, or refuses it.
+type targetReader func(text string) (string, *api.Problem)
+
+func readOptions(given *api.Options, readTarget targetReader) (o link.Options, problem *api.Problem) {
 	o = link.Options{
 		Title: strings.TrimSpace(given.Title), Disabled: given.Disabled, ForwardQuery: given.ForwardQuery, ForwardPath: given.ForwardPath,
 		StartsAt: storedTime(given.StartsAt), ExpiresAt: storedTime(given.ExpiresAt), MaxClicks: given.MaxClicks,
@@ -42,7 +49,7 @@ func (s *Service) readOptions(given *api.Options) (o link.Options, problem *api.
 		return o, refuse(api.Invalid, "the link has %d rules; the limit is %d", len(given.Rules), api.MaxRules)
 	}
 	for i, rule := range given.Rules {
-		stored, problem := s.readRule(rule)
+		stored, problem := readRule(rule, readTarget)
 		if problem != nil {
 			return o, api.NewProblem(problem.Type, fmt.Sprintf("rule %d: %s", i+1, problem.Detail))
 		}
@@ -99,7 +106,7 @@ func readTags(given []string) (tags []string, problem *api.Problem) {
 	return tags, nil
 }
 
-func (s *Service) readRule(given api.Rule) (r link.Rule, problem *api.Problem) {
+func readRule(given api.Rule, readTarget targetReader) (r link.Rule, problem *api.Problem) {
 	r = link.Rule{Device: strings.ToLower(given.Device), Country: strings.ToUpper(given.Country)}
 	if given.Device+given.Language+given.Country == "" {
 		return r, refuse(api.Invalid, "it needs a device, a language or a country")
@@ -121,7 +128,7 @@ func (s *Service) readRule(given api.Rule) (r link.Rule, problem *api.Problem) {
 		}
 		r.Country = region.String()
 	}
-	r.URL, problem = s.readTarget(given.URL)
+	r.URL, problem = readTarget(given.URL)
 	return r, problem
 }
 

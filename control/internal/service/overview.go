@@ -48,6 +48,9 @@ func (s *Service) selected(ctx context.Context, caller Caller, selection api.Sel
 
 func (s *Service) addAll(total *sum, overview *api.Overview) (clicks.Breakdown, error) {
 	all, err := total.add(clicks.All)
+	if err == nil {
+		total.imported, err = s.Index.ImportedClicks()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +64,7 @@ func (s *Service) addSelected(ctx context.Context, query index.Query, total *sum
 			return refuse(api.Invalid, "one call adds up at most %d links; select fewer, or download each link's clicks", api.MaxSelected)
 		}
 		summary, err := total.add(e.Name())
-		if summary.Clicks > 0 {
+		if total.imported += e.ImportedClicks; summary.Clicks > 0 {
 			best = append(best, clicks.Count{Name: e.Name(), Clicks: summary.Clicks})
 		}
 		if len(best) == 2*clicks.MaxTop {

@@ -54,6 +54,7 @@ func (s *Service) Stats(ctx context.Context, caller Caller, ref Ref, period api.
 	if _, err := total.add(e.Name()); err != nil {
 		return api.Stats{}, false, err
 	}
+	total.imported = e.ImportedClicks
 	return total.show(), stale, nil
 }
 
@@ -63,6 +64,7 @@ type sum struct {
 	summary  clicks.Summary
 	series   clicks.Series
 	interval string
+	imported int64
 }
 
 func (s *Service) newSum(ctx context.Context, period api.Period) (*sum, Stale, error) {
@@ -106,7 +108,7 @@ func (t *sum) add(name string) (clicks.Summary, error) {
 func (t *sum) show() api.Stats {
 	s := &t.summary
 	stats := api.Stats{
-		Clicks: s.Clicks, Bots: s.Bots, Interval: t.interval, Series: make([]api.Point, len(t.series.Points)),
+		Clicks: s.Clicks, Bots: s.Bots, ImportedClicks: t.imported, Interval: t.interval, Series: make([]api.Point, len(t.series.Points)),
 		Referrers: lines(s.Referrers), Countries: lines(s.Countries), Devices: lines(s.Devices), Browsers: lines(s.Browsers), Regions: lines(s.Regions),
 	}
 	for i, point := range t.series.Points {

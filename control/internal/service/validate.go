@@ -32,9 +32,12 @@ func (s *Service) checkTarget(target string) *api.Problem {
 	return nil
 }
 
-func loops(host string) *api.Problem {
-	return refuse(api.InvalidURL, "%s is one of this service's short domains, so the link could loop; use the final URL", host)
-}
+const loopCause = " is one of this service's short domains, so the link could loop; use the final URL"
+
+func loops(host string) *api.Problem { return api.NewProblem(api.InvalidURL, host+loopCause) }
+
+// IsLoop reports whether a target was refused for leading back to this service.
+func IsLoop(problem *api.Problem) bool { return strings.HasSuffix(problem.Detail, loopCause) }
 
 // parseAnyScheme reads a URL that is only compared with targets, whose scheme may have been allowed once.
 func parseAnyScheme(text string) (string, error) {

@@ -27,7 +27,6 @@ type exportedLink struct {
 	Domain       string            `json:"domain"`
 	Deleted      bool              `json:"deleted"`
 	Disabled     bool              `json:"disabled"`
-	HasPassword  bool              `json:"has_password"`
 	PasswordHash string            `json:"password_hash"`
 	StartsAt     string            `json:"starts_at"`
 	ExpiresAt    string            `json:"expires_at"`
@@ -37,7 +36,7 @@ type exportedLink struct {
 
 // plain reports whether every visit leads to the link's URL, and uses nothing up.
 func (l exportedLink) plain() bool {
-	return l.URL != "" && l.Domain == "" && !l.Deleted && !l.Disabled && !l.HasPassword && l.PasswordHash == "" &&
+	return l.URL != "" && l.Domain == "" && !l.Deleted && !l.Disabled && l.PasswordHash == "" &&
 		l.StartsAt == "" && l.ExpiresAt == "" && l.MaxClicks == 0 && len(l.Rules) == 0
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -86,15 +85,11 @@ never lead somewhere else, every issuer skips ahead.`,
 	}
 	j := newCopyJob(cmd, 1_000_000)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		input := cmd.InOrStdin()
-		if args[0] != "-" {
-			file, err := os.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			input = file
+		input, err := openInput(cmd, args[0])
+		if err != nil {
+			return err
 		}
+		defer input.Close()
 		from, info, err := replication.ReadBackup(cmd.Context(), input, j.work())
 		if err != nil {
 			return errors.New(args[0] + ": " + err.Error())

@@ -179,12 +179,7 @@ func (s *session) saveQR(arg, path string, size uint) error {
 	}
 	request.Query.Set("format", format)
 	request.Query.Set("size", fmt.Sprint(size))
-	image, err := s.client.Stream(s.Context(), request, nil)
-	if err != nil {
-		return err
-	}
-	defer image.Close()
-	if err := durable.WriteFile(path, func(w io.Writer) error { _, err := io.Copy(w, image); return err }); err != nil {
+	if err := durable.WriteFile(path, func(w io.Writer) error { return s.pipe(w, request) }); err != nil {
 		return err
 	}
 	return os.Chmod(path, 0o644)

@@ -6,24 +6,27 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"stride/internal/api"
+	"stride/internal/linkfile"
 	"stride/link"
 )
 
 func shortenCommand() *cobra.Command {
 	var template api.NewLink
+	var file api.FileOptions
 	var fresh, unlisted bool
 	var options *optionFlags
 	cmd := linkCommand(&cobra.Command{
 		Use:   "shorten URL... | -",
 		Short: "Make short links",
-		Long: `Make short links, and print one short URL a line, in order. With "-", read one URL a line from standard input.
+		Long: `Make short links, and print one short URL a line, in order. With "-", read standard input:
+one URL a line, or the column of URLs in a table.
 
 A URL that is refused is reported on standard error and leaves an empty line, so that the lines still match; the exit status is then 1.`,
 		Example: "  stride shorten https://example.com/page\n  stride shorten --code sale https://example.com/sale\n  stride shorten - < urls.txt",
@@ -39,7 +42,7 @@ A URL that is refused is reported on standard error and leaves an empty line, so
 		if fresh {
 			template.Reuse = new(false)
 		}
-		return (&shortener{session: s, template: template, alone: len(args) == 1 && args[0] != "-"}).run(args)
+		return (&shortener{session: s, template: template, file: file, alone: len(args) == 1 && args[0] != "-"}).run(args)
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&template.Code, "code", "", "use this `alias` as the code")
@@ -48,6 +51,7 @@ A URL that is refused is reported on standard error and leaves an empty line, so
 	flags.StringVar(&template.IdempotencyKey, "idempotency-key", "", "repeating the command with this `key` gives the same link")
 	flags.StringVar(&template.Reason, "reason", "", "`text` for the link's history")
 	options = addOptionFlags(flags)
+	addFileFlags(flags, &file)
 	return cmd
 }
 
@@ -55,6 +59,7 @@ A URL that is refused is reported on standard error and leaves an empty line, so
 type shortener struct {
 	*session
 	template api.NewLink
+	file     api.FileOptions
 	alone    bool
 
 	queue   []queued
@@ -72,9 +77,9 @@ func (s *shortener) run(args []string) error {
 	for i, arg := range args {
 		var err error
 		if arg == "-" {
-			err = s.addLines(s.InOrStdin())
+			err = s.addRows(s.InOrStdin())
 		} else {
-			err = s.add(fmt.Sprintf("URL %d", i+1), arg)
+			err = s.add(fmt.Sprintf("URL %d", i+1), arg, nil)
 		}
 		if err != nil {
 			return err
@@ -86,30 +91,37 @@ func (s *shortener) run(args []string) error {
 	return errReported
 }
 
-func (s *shortener) addLines(input io.Reader) error {
-	reader := bufio.NewReaderSize(input, 2*link.MaxTargetBytes)
-	for number := 1; ; number++ {
-		start, cut, err := reader.ReadLine()
-		line := string(start)
-		for cut && err == nil { // what was read is too long already
-			_, cut, err = reader.ReadLine()
-		}
-		if strings.Trim(line, " \t\r\ufeff") != "" {
-			if err := s.add(fmt.Sprintf("line %d", number), line); err != nil {
-				return err
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("read standard input: %w", err)
-		}
+// addRows keeps the input in a temporary file, as its encoding can be told only from all of it.
+func (s *shortener) addRows(input io.Reader) error {
+	spool, err := os.CreateTemp("", "stride-shorten-")
+	if err != nil {
+		return fmt.Errorf("keep standard input; set TMPDIR to a directory that can be written: %w", err)
 	}
+	defer spool.Close()
+	_ = os.Remove(spool.Name())
+	size, err := io.Copy(spool, io.LimitReader(input, api.MaxImportBytes+1))
+	if err == nil && size > api.MaxImportBytes {
+		err = fmt.Errorf("it is larger than the limit of %d GiB", api.MaxImportBytes>>30)
+	}
+	var file *linkfile.File
+	if err == nil {
+		file, err = linkfile.Open(s.Context(), spool, size, linkfile.Options{FileOptions: s.file, OnlyURLs: true})
+	}
+	if err != nil {
+		return fmt.Errorf("read standard input: %w", err)
+	}
+	defer file.Close()
+	for _, note := range file.Notes {
+		s.PrintErrln(note)
+	}
+	return file.Each(func(row *linkfile.Row) error { return s.add(fmt.Sprintf("line %d", row.Line), row.Link.URL, row.Err) })
 }
 
-func (s *shortener) add(where, url string) error {
+func (s *shortener) add(where, url string, unreadable error) error {
 	q := queued{where: where, url: url}
-	if len(url) > link.MaxTargetBytes {
+	if unreadable != nil {
+		q.problem = api.NewProblem(api.InvalidURL, unreadable.Error())
+	} else if len(url) > link.MaxTargetBytes {
 		q.problem = api.NewProblem(api.InvalidURL, fmt.Sprintf("the URL is longer than the limit of %d bytes", link.MaxTargetBytes))
 	} else if !utf8.ValidString(url) {
 		q.problem = api.NewProblem(api.InvalidURL, "the URL is not UTF-8")

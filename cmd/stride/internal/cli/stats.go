@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -38,7 +37,7 @@ func statsCommand() *cobra.Command {
 			return errors.New("--tag and --by go without a link")
 		case *by == "link":
 			request.Path = "/stats/links.csv"
-			return s.pipe(request)
+			return s.pipe(s.OutOrStdout(), request)
 		case *by == "tag" && !*csv && *tag+s.domain == "":
 			return s.printTags()
 		case *by != "":
@@ -55,7 +54,7 @@ func statsCommand() *cobra.Command {
 			request.Path += ".csv"
 		}
 		if *csv || s.json {
-			return s.pipe(request)
+			return s.pipe(s.OutOrStdout(), request)
 		}
 		overview, err := api.Ask[api.Overview](s.Context(), s.client, request)
 		if err != nil {
@@ -75,17 +74,6 @@ func addTime(query url.Values, name, text string) error {
 	}
 	query.Set(name, t.Format(time.RFC3339))
 	return nil
-}
-
-// pipe copies an answer to standard output.
-func (s *session) pipe(request api.Request) error {
-	body, err := s.client.Stream(s.Context(), request, nil)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	_, err = io.Copy(s.OutOrStdout(), body)
-	return err
 }
 
 func (s *session) printTags() error {

@@ -6,6 +6,7 @@ import { blocks } from './views/blocks.js';
 import { domains } from './views/domains.js';
 import { fleet } from './views/fleet.js';
 import { home } from './views/home.js';
+import { importing } from './views/import.js';
 import { keys } from './views/keys.js';
 import { link } from './views/link.js';
 import { overview } from './views/overview.js';
@@ -37,6 +38,7 @@ import { reference } from './views/reference.js';
 export const routes = [
   { path: 'links', label: 'Links', scopes: ['read', 'create'], view: home, item: link },
   { path: 'overview', label: 'Overview', scopes: ['read', 'create'], view: overview },
+  { path: 'import', label: 'Import', scopes: ['admin'], view: importing },
   { path: 'domains', label: 'Domains', view: domains },
   { path: 'keys', label: 'Keys', scopes: ['admin'], view: keys },
   { path: 'blocks', label: 'Blocks', scopes: ['moderate'], view: blocks },

@@ -1,0 +1,136 @@
+// Package yourls answers the API of YOURLS from the service, so that its clients keep working.
+package yourls
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"stride/control/internal/index"
+	"stride/control/internal/service"
+	"stride/internal/api"
+	"stride/link"
+)
+
+const maxBodyBytes = 256 << 10
+
+// Register adds /yourls-api.php to a mux.
+func Register(mux *http.ServeMux, svc *service.Service) {
+	handler := func(w http.ResponseWriter, r *http.Request) {
+		c := &call{service: svc}
+		a, err := c.answer(w, r)
+		if err != nil {
+			a = failure(api.ProblemOf(err))
+		}
+		a.write(w, c.params.Get("format"))
+	}
+	mux.HandleFunc("GET /yourls-api.php", handler)
+	mux.HandleFunc("POST /yourls-api.php", handler)
+}
+
+// call is one request.
+type call struct {
+	service *service.Service
+	caller  service.Caller
+	params  url.Values
+}
+
+func (c *call) answer(w http.ResponseWriter, r *http.Request) (*answer, error) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Minute))
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	err := r.ParseForm()
+	if err == nil {
+		err = r.ParseMultipartForm(maxBodyBytes)
+	}
+	if c.params = r.Form; err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return nil, api.NewProblem(api.Malformed, "the request is not a valid form of up to 256 KiB: "+err.Error())
+	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
+	if err := c.admit(r.Context()); err != nil {
+		return nil, err
+	}
+	action, scopes := c.shorten, []api.Scope{api.ScopeCreate, api.ScopeRead}
+	switch c.params.Get("action") {
+	case "shorturl":
+		scopes = scopes[:1]
+	case "expand":
+		action = c.expand
+	case "url-stats":
+		action = c.linkStats
+	case "stats":
+		action = c.stats
+	case "db-stats":
+		action = c.totals
+	default:
+		return nil, api.NewProblem(api.Malformed, `"action" must be shorturl, expand, url-stats, stats or db-stats`)
+	}
+	if !c.caller.Has(scopes...) {
+		return nil, api.NewProblem(api.Forbidden, "this action needs a key with the scope "+string(scopes[len(scopes)-1]))
+	}
+	return action(r.Context())
+}
+
+func (c *call) admit(ctx context.Context) (err error) {
+	c.caller, err = c.service.Authenticate(ctx, cmp.Or(c.params.Get("signature"), c.params.Get("password")))
+	switch {
+	case err == nil:
+		return c.service.Charge(c.caller, 1)
+	case api.ProblemOf(err).Type != api.Unauthenticated:
+		return err
+	case c.params.Has("timestamp"):
+		return api.NewProblem(api.Forbidden, "a time-limited signature cannot be checked, as keys are kept only as hashes; send the API key itself as signature")
+	}
+	return api.NewProblem(api.Forbidden, "Invalid username or password: send an API key as signature")
+}
+
+func (c *call) shorten(ctx context.Context) (*answer, error) {
+	title := strings.Join(strings.Fields(c.params.Get("title")), " ")
+	request := api.NewLink{URL: c.params.Get("url"), Code: strings.TrimSpace(c.params.Get("keyword")), Options: api.Options{Title: title}}
+	result := c.service.Create(ctx, c.caller, []api.NewLink{request})[0]
+	if problem := result.Problem; problem != nil {
+		a := failure(problem)
+		switch {
+		case problem.Type == api.CodeTaken || problem.Type == api.InvalidCode:
+			a.Code = new("error:keyword")
+		case service.IsLoop(problem):
+			a.Code = new("error:noloop")
+		case problem.Type == api.InvalidURL || problem.Type == api.Blocked:
+			a.Code = new("error:nourl")
+		}
+		return a, nil
+	}
+	e := &result.Entry
+	a := success(c.service.ShortURL(e))
+	a.Status, a.Code, a.Message, a.Title, a.ShortURL = "success", new(""), e.URL+" added to database", &e.Title, a.simple
+	a.URL = &made{Keyword: e.Code, URL: e.URL, Title: e.Title, Date: e.CreatedAt.Format(time.DateTime)}
+	return a, nil
+}
+
+// find reads "shorturl", which is a code or a short URL.
+func (c *call) find(ctx context.Context) (index.Entry, error) {
+	text := strings.TrimRight(strings.TrimSpace(c.params.Get("shorturl")), "/")
+	slash := strings.LastIndexByte(text, '/')
+	code, _, _ := link.SplitVisit([]byte("/" + text[slash+1:]))
+	ref := service.Ref{Code: string(code)}
+	if address, err := link.ParseTarget(text, nil); slash >= 0 && err == nil {
+		if host, _ := link.TargetHost(address); c.service.Index.Settings.Domain(host) != nil {
+			ref.Domain = host
+		}
+	}
+	e, _, err := c.service.Get(ctx, c.caller, ref)
+	return e, err
+}
+
+func (c *call) expand(ctx context.Context) (*answer, error) {
+	e, err := c.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := success(e.URL)
+	a.Keyword, a.ShortURL, a.LongURL, a.Title = e.Code, c.service.ShortURL(&e), e.URL, &e.Title
+	return a, nil
+}

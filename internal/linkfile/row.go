@@ -1,0 +1,210 @@
+package linkfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"stride/internal/api"
+	"stride/link"
+)
+
+// cellReader keeps the first error, which names the column and the value.
+type cellReader struct {
+	*record
+	file *File
+	err  error
+}
+
+func (c *cellReader) check(f field, err error) {
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%.60q in the column %.40q %w", c.get(f), trim(c.layout.names[c.layout.columns[f]-1]), err)
+	}
+}
+
+func (c *cellReader) date(f field) time.Time {
+	t, err := c.file.dates.read(c.get(f))
+	c.check(f, err)
+	return t
+}
+
+func (c *cellReader) count(f field) int64 {
+	n, err := c.file.counts.read(c.get(f))
+	c.check(f, err)
+	return n
+}
+
+// Spreadsheets write true and false in their user's language.
+var (
+	trueWords  = []string{"true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
+	falseWords = []string{"", "false", "0", "no", "n", "f", "falsch", "faux", "falso", "onwaar"}
+)
+
+func (c *cellReader) flag(f field) bool {
+	word := strings.ToLower(c.get(f))
+	set := slices.Contains(trueWords, word)
+	if !set && !slices.Contains(falseWords, word) {
+		c.check(f, errors.New("is neither true nor false"))
+	}
+	return set
+}
+
+func (f *File) readRow(row *Row) (err error) {
+	c, l := &cellReader{record: &row.record, file: f}, &row.Link
+	if l.URL = c.get(fieldURL); f.options.OnlyURLs {
+		return nil
+	}
+	if c.layout.own() {
+		c.readOwn(l)
+	} else {
+		c.readForeign(row)
+	}
+	if l.URL == "" && !l.Erased && c.err == nil {
+		return errors.New("the row has no URL")
+	}
+	l.Tags, l.CreatedAt, l.Clicks = c.tags(), c.date(fieldCreated), c.count(fieldClicks)
+	l.StartsAt, l.ExpiresAt, l.MaxClicks = c.date(fieldStarts), c.date(fieldExpires), c.count(fieldMaxClicks)
+	l.Disabled, l.Deleted = l.Disabled || c.flag(fieldDisabled), l.Erased || c.flag(fieldDeleted)
+	row.Codes, row.Host, err = c.places()
+	return cmp.Or(c.err, err)
+}
+
+func (c *cellReader) readOwn(l *api.Exported) {
+	if l.Format = int(c.count(fieldFormat)); l.Format > api.ExportFormat {
+		c.check(fieldFormat, errors.New("is the format of a newer release; upgrade Stride"))
+	}
+	l.Title, l.CreatedBy, l.PasswordHash, l.RedirectStatus = c.get(fieldTitle), c.get(fieldCreatedBy), c.get(fieldPasswordHash), int(c.count(fieldRedirectStatus))
+	l.Unlisted, l.ForwardQuery, l.ForwardPath = c.flag(fieldUnlisted), c.flag(fieldForwardQuery), c.flag(fieldForwardPath)
+	l.UsedUp, l.Erased = c.flag(fieldUsedUp), c.flag(fieldErased)
+	if rules := c.get(fieldRules); rules != "" && json.Unmarshal([]byte(rules), &l.Rules) != nil {
+		c.check(fieldRules, errors.New("is not a JSON list of rules"))
+	}
+}
+
+// readForeign would rather tidy a title than lose a link over it.
+func (c *cellReader) readForeign(row *Row) {
+	l := &row.Link
+	if l.Title = tidy(c.get(fieldTitle)); len(l.Title) > api.MaxTitle && len([]rune(l.Title)) > api.MaxTitle {
+		l.Title, row.Warning = trim(string([]rune(l.Title)[:api.MaxTitle])), fmt.Sprintf("the title was cut to %d characters", api.MaxTitle)
+	}
+	switch fold(c.get(fieldStatus)) {
+	case "", "active", "archived", "hidden":
+	default:
+		l.Disabled, row.Warning = true, fmt.Sprintf("its status is %.40q, so it was imported disabled", c.get(fieldStatus))
+	}
+	if !slices.Contains(falseWords, strings.ToLower(c.get(fieldPassword))) {
+		l.Disabled, row.Warning = true, "it had a password, which cannot be carried over, so it was imported disabled; give it a password, then enable it"
+	}
+}
+
+// tidy makes one line of text, with accents in one spelling.
+func tidy(text string) string {
+	return norm.NFC.String(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
+}
+
+func (c *cellReader) tags() []string {
+	text, separators := c.get(fieldTags), ",;"
+	if strings.Contains(text, "|") || c.layout.own() || c.layout.named("shortcode", "longurl") {
+		separators = "|"
+	}
+	tags := splitList(text, separators)
+	if !c.layout.own() {
+		for i := range tags {
+			tags[i] = tidy(tags[i])
+		}
+	}
+	return tags
+}
+
+// splitList also takes a JSON list.
+func splitList(text, separators string) (items []string) {
+	if text == "" || text[0] == '[' && json.Unmarshal([]byte(text), &items) == nil {
+		return items
+	}
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+}
+
+// places returns a row's short links, the custom ones first, or else only the host for a new one.
+func (r *record) places() (places []Place, host string, err error) {
+	if host = r.get(fieldDomain); strings.EqualFold(host, link.DefaultDomain) {
+		host = ""
+	} else if host != "" {
+		if host, _, err = splitShort(strings.TrimSuffix(host, "/") + "/"); err != nil || host == "" {
+			return nil, "", fmt.Errorf("the domain %.60q is not a host; if that column holds something else, leave it out with --column domain=", r.get(fieldDomain))
+		}
+	}
+	for _, custom := range splitList(r.get(fieldCustomURL), ",;| \n") {
+		customHost, code, err := splitShort(custom)
+		if err != nil {
+			return nil, "", err
+		}
+		places = append(places, Place{cmp.Or(customHost, host), code})
+	}
+	main, err := r.mainPlace(host)
+	if main.Code != "" && !slices.Contains(places, main) {
+		places = append(places, main)
+	}
+	for i := 0; i < len(places) && err == nil; i++ {
+		if strings.Contains(places[i].Code, "/") {
+			return nil, "", fmt.Errorf("the code %.130q holds a slash, and a code is one segment of a path; make a link for its first segment with forward_path", places[i].Code)
+		}
+		places[i].Code, err = link.ParseAlias(places[i].Code)
+	}
+	if len(places) > 100 {
+		err = errors.New("the row has more than the limit of 100 short links")
+	}
+	return places, host, err
+}
+
+// mainPlace believes the short URL over the code, which a spreadsheet may have taken for a number.
+func (r *record) mainPlace(host string) (Place, error) {
+	code := strings.Trim(r.get(fieldCode), "/")
+	if r.get(fieldShortURL) == "" {
+		return Place{host, code}, nil
+	}
+	shortHost, path, err := splitShort(r.get(fieldShortURL))
+	if !r.layout.own() {
+		host = cmp.Or(host, shortHost)
+	}
+	switch {
+	case err == nil && path == "" && code == "":
+		err = fmt.Errorf("the short link %.100q has no code", r.get(fieldShortURL))
+	case path == "" || path == code || strings.HasSuffix(path, "/"+code): // below a base URL's path
+	case r.layout.own():
+		code = path[strings.LastIndexByte(path, '/')+1:]
+	case code != "" && !strings.ContainsAny(code, "0123456789") && !strings.EqualFold(code, path):
+		err = fmt.Errorf("the code %.130q is not that of the short link %.200q; leave one out, as with --column code=", code, r.get(fieldShortURL))
+	default:
+		code = path
+	}
+	return Place{host, code}, err
+}
+
+// splitShort reads "https://s.example/abc", "s.example/abc", "/abc/" and "abc".
+func splitShort(text string) (host, path string, err error) {
+	_, rest, hasScheme := strings.Cut(text, "://")
+	if !hasScheme {
+		rest = text
+	}
+	rest, _, _ = strings.Cut(rest, "?")
+	rest, _, _ = strings.Cut(rest, "#")
+	host, path, hasPath := strings.Cut(rest, "/")
+	if !hasScheme && (!hasPath || !strings.ContainsAny(host, ".:") && host != "localhost") {
+		host, path = "", rest
+	} else {
+		address, _ := link.ParseTarget("https://"+host+"/", nil)
+		host, _ = link.TargetHost(address)
+	}
+	if path, err = url.PathUnescape(strings.Trim(path, "/")); err != nil || hasScheme && host == "" {
+		return "", "", fmt.Errorf("%.100q is not a short link", text)
+	}
+	return host, path, nil
+}

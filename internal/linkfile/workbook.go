@@ -1,0 +1,122 @@
+package linkfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// A workbook is held in memory while packed. A full sheet of links takes about a third of these limits.
+const (
+	maxWorkbookBytes = 256 << 20
+	maxUnpackedBytes = 2 << 30
+)
+
+func (f *File) openWorkbook(data *io.SectionReader) error {
+	if data.Size() > maxWorkbookBytes {
+		return fmt.Errorf("the workbook is larger than the limit of %d MiB; save it as CSV", maxWorkbookBytes>>20)
+	}
+	book, err := excelize.OpenReader(data, excelize.Options{UnzipSizeLimit: maxUnpackedBytes, TmpDir: f.options.TempDir})
+	if err == nil {
+		if f.close = book.Close; book.SheetCount == 0 {
+			err = errors.New("it has no sheet")
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the file is a zip archive, but no .xlsx workbook that can be read (%.100w); unpack it, or save it as .xlsx or CSV", err)
+	}
+	if properties, err := book.GetWorkbookProps(); err == nil && properties.Date1904 != nil {
+		f.dates.from1904 = *properties.Date1904
+	}
+	name, l, err := f.findSheet(book)
+	if err != nil {
+		return err
+	}
+	f.adopt(l, "workbook")
+	f.records = func(visit func(record) error) error {
+		return eachRow(book, name, func(r record) error {
+			if r.line <= l.headerLine {
+				return nil
+			}
+			r.cells = r.cells[:min(len(r.cells), len(l.names))] // no separator can have shifted them
+			return l.offer(r, visit)
+		})
+	}
+	return nil
+}
+
+func (f *File) findSheet(book *excelize.File) (name string, found *layout, failure error) {
+	sheets := book.GetSheetList()
+	if wanted := f.options.Sheet; wanted != "" {
+		i := slices.IndexFunc(sheets, func(sheet string) bool { return strings.EqualFold(sheet, wanted) })
+		if i < 0 {
+			return "", nil, fmt.Errorf("--sheet %.60q is not one of %.300s", wanted, strings.Join(sheets, ", "))
+		}
+		sheets = sheets[i : i+1]
+	}
+	for _, sheet := range sheets {
+		l, err := f.layoutOf(book, sheet)
+		switch {
+		case err == nil && found != nil:
+			return "", nil, fmt.Errorf("the sheets %q and %q both hold links; choose one with --sheet", name, sheet)
+		case err == nil:
+			name, found = sheet, l
+		case failure == nil:
+			failure = fmt.Errorf("sheet %q: %w", sheet, err)
+		}
+	}
+	if found == nil {
+		return "", nil, cmp.Or(failure, errors.New("the workbook has no sheet"))
+	}
+	if len(sheets) > 1 {
+		f.note("Only the sheet %q was read.", name)
+	}
+	return name, found, nil
+}
+
+func (f *File) layoutOf(book *excelize.File, sheet string) (*layout, error) {
+	var sample []record
+	width := 0
+	err := eachRow(book, sheet, func(r record) error {
+		if sample, width = append(sample, r), max(width, len(r.cells)); len(sample) == sampleRows {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	if l := findHeader(sample); l != nil {
+		return l, l.choose(f.options.Columns)
+	}
+	for i := range sample { // as in CSV, where a row has its empty cells too
+		sample[i].cells = append(sample[i].cells, make([]string, width-len(sample[i].cells))...)
+	}
+	return layoutByContent(sample, f.options.Columns)
+}
+
+// eachRow visits the rows that are not blank. Cells are as stored, not as shown, so a date is a serial number.
+func eachRow(book *excelize.File, sheet string, visit func(record) error) error {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for line := 1; rows.Next(); line++ {
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return fmt.Errorf("row %d of the workbook is damaged: %w", line, err)
+		}
+		if !isBlank(cells) {
+			if err := visit(record{line: line, cells: cells[:min(len(cells), maxColumns)]}); err != nil {
+				return err
+			}
+		}
+	}
+	return rows.Error()
+}
