@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -55,11 +56,18 @@ func Main(version string, args []string, stdin io.Reader, stdout, stderr io.Writ
 		fmt.Fprintf(stderr, "stride: %s; see `%s --help`\n", oneLine(err), cmd.CommandPath())
 		return exitUsage
 	}
-	fmt.Fprintf(stderr, "stride: %s\n", oneLine(err))
+	fmt.Fprintf(stderr, "stride: %s\n", asFlags(oneLine(err)))
 	return exitFailure
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+
+// asFlags words the API's complaints about its parameters, which are the command's flags.
+func asFlags(message string) string {
+	return regexp.MustCompile(`\bquery\.[a-z_]+: `).ReplaceAllStringFunc(message, func(name string) string {
+		return strings.NewReplacer("query.", "--", "_", "-").Replace(name)
+	})
+}
 
 func newRoot(version string) *cobra.Command {
 	root := &cobra.Command{
