@@ -14,8 +14,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stride/internal/rig/broker"
+	"stride/internal/rig/check"
 	"stride/internal/rig/node"
 )
+
+var must, eventually = check.Must, check.Eventually
 
 const (
 	clients  = 32
@@ -111,13 +114,6 @@ func lines(text string) []string { return strings.Split(strings.TrimSuffix(text,
 
 func page(i int) string { return fmt.Sprintf("https://example.com/page/%d", i) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // inParallel calls do with 0 to count-1 from several clients, and stops at the first error.
 func inParallel(t *testing.T, count, limit int, do func(i int) error) {
 	t.Helper()
@@ -127,16 +123,4 @@ func inParallel(t *testing.T, count, limit int, do func(i int) error) {
 		group.Go(func() error { return do(i) })
 	}
 	must(t, group.Wait())
-}
-
-// eventually waits until check passes.
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
 }

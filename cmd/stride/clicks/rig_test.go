@@ -14,8 +14,11 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"stride/internal/rig/check"
 	"stride/internal/rig/node"
 )
+
+var must, eventually = check.Must, check.Eventually
 
 const (
 	patience = 2 * time.Minute
@@ -23,26 +26,6 @@ const (
 )
 
 var small = []string{"--cache-size=16MiB", "--store-cache-size=32MiB"}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually returns how long it took.
-func eventually(t *testing.T, check func() error) time.Duration {
-	t.Helper()
-	began := time.Now()
-	for err := check(); err != nil; err = check() {
-		if time.Since(began) > patience {
-			t.Fatal(err)
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return time.Since(began)
-}
 
 type line struct {
 	Name   string

@@ -16,9 +16,12 @@ import (
 	"time"
 
 	"stride/internal/rig/broker"
+	"stride/internal/rig/check"
 	"stride/internal/rig/node"
 	"stride/internal/rig/proxy"
 )
+
+var must, eventually, says = check.Must, check.Eventually, check.Says
 
 const (
 	patience = 2 * time.Minute
@@ -102,35 +105,10 @@ func serve(t *testing.T, args ...string) *node.Node {
 	return node.Run(t, node.Config{Args: append(args, "--cache-size=4MiB", "--store-cache-size=32MiB")})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-}
-
 func bounded(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-func says(text, want string) error {
-	if !strings.Contains(text, want) {
-		return fmt.Errorf("want %q in: %.2000s", want, text)
-	}
-	return nil
 }
 
 // fetch makes one request on a connection of its own, and follows no redirect.

@@ -17,9 +17,12 @@ import (
 	"time"
 
 	"stride/internal/rig/broker"
+	"stride/internal/rig/check"
 	"stride/internal/rig/child"
 	"stride/internal/rig/node"
 )
+
+var must, eventually, says = check.Must, check.Eventually, check.Says
 
 const (
 	patience   = time.Minute
@@ -31,35 +34,10 @@ func TestMain(m *testing.M) {
 	os.Exit(broker.Main(m))
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-}
-
 func bounded(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-func says(text, want string) error {
-	if !strings.Contains(text, want) {
-		return fmt.Errorf("want %q in: %s", want, text)
-	}
-	return nil
 }
 
 func serve(t *testing.T, config node.Config) *node.Node {

@@ -1,15 +1,13 @@
 package httpapi
 
 import (
-	"crypto/aes"
 	"crypto/cipher"
-	"crypto/hkdf"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"net/http"
 	"time"
 
+	"stride/control/internal/service"
 	"stride/internal/api"
 )
 
@@ -28,11 +26,7 @@ const (
 type cookies struct{ sealer cipher.AEAD }
 
 func newCookies(rootKey string) *cookies {
-	// These fail only on sizes other than the ones given here.
-	key, _ := hkdf.Key(sha256.New, []byte(rootKey), nil, "stride session cookie", 32)
-	block, _ := aes.NewCipher(key)
-	sealer, _ := cipher.NewGCMWithRandomNonce(block)
-	return &cookies{sealer}
+	return &cookies{service.NewSealer(rootKey, "session cookie")}
 }
 
 func (c *cookies) issue(key string, secure bool) *http.Cookie {

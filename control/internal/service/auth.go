@@ -2,6 +2,9 @@ package service
 
 import (
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
@@ -49,6 +52,15 @@ func (c *Caller) maySee(e *index.Entry) bool { return c.Has(api.ScopeRead) || e.
 func hashKey(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return hex.EncodeToString(sum[:])
+}
+
+// NewSealer returns a cipher for one purpose, which is the same on all controls with a root key.
+func NewSealer(rootKey, purpose string) cipher.AEAD {
+	// These fail only on sizes other than the ones given here.
+	key, _ := hkdf.Key(sha256.New, []byte(rootKey), nil, "stride "+purpose, 32)
+	block, _ := aes.NewCipher(key)
+	sealer, _ := cipher.NewGCMWithRandomNonce(block)
+	return sealer
 }
 
 // Authenticate returns the caller that a key stands for. The root key works whatever the log does.

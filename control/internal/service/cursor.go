@@ -1,9 +1,6 @@
 package service
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
 	"encoding/base64"
 
 	"stride/control/internal/index"
@@ -12,13 +9,6 @@ import (
 
 // A cursor is the place of the last link that a call examined, which may be one that the caller
 // must not learn of. For such a caller it is encrypted, with a key that all controls share.
-
-func newCursorCipher(rootKey string) cipher.AEAD {
-	key := sha256.Sum256([]byte("cursor " + rootKey))
-	block, _ := aes.NewCipher(key[:]) // fails only on a key of another size
-	sealer, _ := cipher.NewGCMWithRandomNonce(block)
-	return sealer
-}
 
 func (c *Caller) seesEveryLink() bool { return c.Has(api.ScopeRead) && c.Domain == "" }
 

@@ -67,7 +67,7 @@ type Service struct {
 
 // New returns a Service.
 func New(config Config) *Service {
-	return &Service{Config: config, rootHash: hashKey(config.RootKey), cursors: newCursorCipher(config.RootKey), limiters: map[string]*rate.Limiter{}}
+	return &Service{Config: config, rootHash: hashKey(config.RootKey), cursors: NewSealer(config.RootKey, "cursor"), limiters: map[string]*rate.Limiter{}}
 }
 
 // ShortURL returns the address at which a link is visited.
