@@ -52,17 +52,17 @@ const (
 // fieldNames gives each field's own name, and then others that it goes by, best first.
 var fieldNames = [fieldCount]string{
 	fieldURL:       "url longurl longlink destinationurl destination targeturl target originalurl original redirecturl url link urls links",
-	fieldShortURL:  "short_url shortlink shortenedurl bitlink link url",
+	fieldShortURL:  "short_url shortlink shortenedurl bitlink short link url",
 	fieldCustomURL: "custom_url customlink customlinks custombitlink custombitlinks",
 	fieldCode:      "code shortcode keyword slashtag slug customslug alias backhalf",
 	fieldDomain:    "domain shortdomain",
 	fieldTitle:     "title description",
 	fieldTags:      "tags tag",
 	fieldCreated:   "created_at datecreated created createdon creationdate timestamp date",
-	fieldClicks:    "clicks totalclicks clickcount engagements totalengagements hits visits visitcount visitscount",
-	fieldStarts:    "starts_at validsince",
-	fieldExpires:   "expires_at expirein expires expirationdate validuntil",
-	fieldMaxClicks: "max_clicks maxvisits",
+	fieldClicks:    "clicks totalclicks clickcount engagements totalengagements hits visits visitcount visitscount visitssummarytotal",
+	fieldStarts:    "starts_at validsince metavalidsince",
+	fieldExpires:   "expires_at expirein expires expirationdate validuntil metavaliduntil",
+	fieldMaxClicks: "max_clicks maxvisits metamaxvisits",
 	fieldDisabled:  "disabled banned",
 	fieldDeleted:   "deleted isdeleted",
 	fieldPassword:  "password haspassword",
@@ -131,6 +131,8 @@ func newLayout(names []string) *layout {
 
 func (l *layout) has(f field) bool { return l.columns[f] > 0 }
 
+func (l *layout) reads(column int) bool { return slices.Contains(l.columns[:], column) }
+
 func (l *layout) own() bool { return l.has(fieldFormat) }
 
 func (l *layout) named(names ...string) bool {
@@ -191,7 +193,9 @@ func findHeader(rows []record) (best *layout) {
 	dataAbove := false
 	for i, r := range rows {
 		if slices.ContainsFunc(r.cells, isURL) {
-			dataAbove = true
+			if dataAbove = true; best != nil && best.score > 1 && isURL(r.cell(best.columns[fieldURL])) {
+				break // the table has begun, and a better header below must not hide its rows
+			}
 			continue
 		}
 		// A lone "link" below some URLs is a bad row, not the start of a table.
@@ -259,15 +263,49 @@ func (f *File) adopt(l *layout, kinds ...string) {
 	if l.above > 0 {
 		f.note("The header is on line %d; what stands above it was skipped.", l.headerLine)
 	}
-	var unused []string
+	f.leaveOut(l)
+}
+
+func (f *File) leaveOut(l *layout) {
 	for i, name := range l.names {
-		if name = trim(name); name != "" && name != errorColumn && !slices.Contains(l.columns[:], i+1) {
-			unused = append(unused, fmt.Sprintf("%.40q", name))
+		if name = trim(name); name == "" || name == errorColumn || l.reads(i+1) || len(f.unused) == 20 {
+			continue
+		}
+		if quoted := fmt.Sprintf("%.40q", name); !slices.Contains(f.unused, quoted) {
+			f.unused = append(f.unused, quoted)
 		}
 	}
-	if len(unused) > 0 && !f.options.OnlyURLs {
-		f.note("Columns not imported: %s.", strings.Join(unused[:min(len(unused), 20)], ", "))
+}
+
+// settleHeader applies --column. Without it, a lone "link" beside other URLs may be the short one.
+func (f *File) settleHeader(l *layout, sample []record) error {
+	target := l.columns[fieldURL] - 1
+	if len(f.options.Columns) > 0 || f.options.OnlyURLs || l.has(fieldShortURL) || l.has(fieldCode) ||
+		!slices.Contains([]string{"url", "urls", "link", "links"}, l.folded[target]) {
+		return l.choose(f.options.Columns)
 	}
+	rows := sample[l.above+1:]
+	for i, name := range l.names {
+		urls := 0
+		for _, r := range rows {
+			if isURL(r.cell(i + 1)) {
+				urls++
+			}
+		}
+		if urls*2 > len(rows) && !l.reads(i+1) {
+			return fmt.Errorf("the columns %.40q and %.40q both hold URLs; name the targets with --column url=NAME, and any short links with --column short_url=NAME", l.names[target], name)
+		}
+	}
+	return nil
+}
+
+// isHeader reports whether a row further down starts another table.
+func isHeader(cells []string) bool {
+	if slices.ContainsFunc(cells, func(cell string) bool { return isURL(cell) || strings.ContainsAny(cell, "0123456789") }) {
+		return false
+	}
+	l := newLayout(cells)
+	return l.has(fieldURL) && l.score > 1
 }
 
 // offer passes a table's row on, unless it is blank or repeats the header.
@@ -277,6 +315,11 @@ func (l *layout) offer(r record, visit func(record) error) error {
 	}
 	switch {
 	case r.err != nil:
+	case l.headerLine > 0 && isHeader(r.cells):
+		if slices.Equal(newLayout(r.cells).folded, l.folded) {
+			return nil
+		}
+		return fmt.Errorf("line %d is a header other than that on line %d, so another table starts there; give each table a file of its own", r.line, l.headerLine)
 	case len(r.cells) > len(l.names) && !isBlank(r.cells[len(l.names):]):
 		r.err = fmt.Errorf("the row has %d cells and the header %d; a cell that holds the separator needs quotes", len(r.cells), len(l.names))
 	case slices.ContainsFunc(l.columns[:], func(column int) bool {

@@ -72,6 +72,11 @@ func (r *lines) readRow(first line, delimiter byte, width int) record {
 			return record{line: first.number, cells: cells}
 		}
 	}
+	if row.err != nil && strings.Contains(first.text, `\"`) { // as MySQL writes a quote
+		if cells, err := split(strings.NewReplacer(`\\`, `\`, `\"`, `""`).Replace(first.text), delimiter); err == nil && len(cells) == width {
+			return record{line: first.number, cells: cells}
+		}
+	}
 	switch {
 	case row.err != nil: // some programs quote nothing, so a quote may be just text
 		if row.cells = strings.SplitN(first.text, string(delimiter), maxColumns); len(row.cells) == width && errors.Is(row.err, errStrayQuote) {
@@ -84,13 +89,23 @@ func (r *lines) readRow(first line, delimiter byte, width int) record {
 }
 
 func (r *lines) continueRow(text string, delimiter byte, width int) []string {
+	// A line with a URL in the same place as the first is a row of its own, whatever quotes come later.
+	urlPlace := func(text string) int {
+		if cells := strings.SplitN(text, string(delimiter), maxColumns); len(cells) >= width {
+			return slices.IndexFunc(cells, isURL)
+		}
+		return -1
+	}
 	var taken []line
+	place := urlPlace(text)
 	for len(taken) < maxRowLines && len(text) < maxRowBytes {
 		l, err := r.next()
 		if err != nil { // it comes again
 			break
 		}
-		if taken, text = append(taken, l), text+"\n"+l.text; !strings.Contains(l.text, `"`) {
+		if taken, text = append(taken, l), text+"\n"+l.text; place >= 0 && urlPlace(l.text) == place {
+			break
+		} else if !strings.Contains(l.text, `"`) {
 			continue
 		}
 		cells, err := split(text, delimiter)
@@ -141,7 +156,7 @@ func (f *File) findTable(sample []line) (delimiter byte, best *layout, err error
 		}
 	}
 	if best != nil {
-		return delimiter, best, best.choose(f.options.Columns)
+		return delimiter, best, f.settleHeader(best, tables[delimiter])
 	}
 	for _, d := range delimiters {
 		if d == wholeLine || len(delimiters) > 1 && !hasColumns(tables[d], d) {

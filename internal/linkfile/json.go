@@ -38,6 +38,15 @@ func (o *objects) read(line int, text []byte) record {
 	if r.err != nil {
 		return r
 	}
+	for _, key := range []string{"meta", "visitsSummary"} { // where Shlink's API has a link's limits and clicks
+		var inner map[string]json.RawMessage
+		if value := object[key]; value != nil && json.Unmarshal(value, &inner) == nil && len(inner) < 20 {
+			delete(object, key)
+			for name, value := range inner {
+				object[key+"."+name] = value
+			}
+		}
+	}
 	keys := slices.Sorted(maps.Keys(object))
 	for _, key := range keys {
 		var cell string

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 	_ "time/tzdata" // for --time-zone where the system has none
 
@@ -72,6 +73,8 @@ type record struct {
 	layout *layout
 	json   []byte // as it stood in a JSON file
 	err    error
+	// warning starts the Row's.
+	warning string
 }
 
 // source walks through a file's records, below any header.
@@ -92,7 +95,8 @@ type File struct {
 
 	options Options
 	records source
-	layout  *layout // nil in a JSON file, where each record has its own
+	layout  *layout  // nil in a JSON file, where each record has its own
+	unused  []string // the first columns that are not imported, quoted
 	dates   dates
 	counts  counts
 	close   func() error
@@ -169,6 +173,9 @@ func (f *File) survey(ctx context.Context) error {
 		if f.layout == nil && r.layout.has(fieldURL) && (f.Format == "" || r.layout.own()) {
 			f.Format, f.Own = cmp.Or(r.layout.shortener(), "JSON"), r.layout.own()
 		}
+		if f.layout == nil {
+			f.leaveOut(r.layout)
+		}
 		for _, field := range []field{fieldCreated, fieldStarts, fieldExpires} {
 			f.dates.observe(r.line, r.get(field))
 		}
@@ -199,6 +206,12 @@ func (f *File) survey(ctx context.Context) error {
 		}
 	}
 	slices.Sort(f.Hosts)
+	if len(f.unused) > 0 {
+		f.note("Columns not imported: %s.", strings.Join(f.unused, ", "))
+		if f.Codeless == f.Rows {
+			f.note("No row has a code, so each gets a new one; if a column holds them, name it with --column code=NAME or --column short_url=NAME.")
+		}
+	}
 	if f.dates.zoneless && f.options.TimeZone == "" {
 		f.note("Times without a zone were read as UTC; --time-zone changes that.")
 	}
@@ -208,7 +221,7 @@ func (f *File) survey(ctx context.Context) error {
 // Each visits the rows in order. The row is valid until visit returns, and may be copied.
 func (f *File) Each(visit func(*Row) error) error {
 	return f.records(func(r record) error {
-		row := Row{Line: r.line, Err: r.err, record: r}
+		row := Row{Line: r.line, Warning: r.warning, Err: r.err, record: r}
 		if row.Err == nil {
 			row.Err = f.readRow(&row)
 		}

@@ -1,9 +1,11 @@
 package linkfile
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -233,4 +235,63 @@ func FuzzAnyFile(f *testing.F) {
 			t.Errorf("%d of %d rows: %v", rows, opened.Rows, err)
 		}
 	})
+}
+
+func TestWhatCouldBeMisreadIsNot(t *testing.T) {
+	const to = "https://example.com/"
+	for file, want := range map[string]string{
+		"code,url,title\na," + to + ",\"Big\nb," + to + ",TV 55\"\n": "never closed\n[{ b}] ",
+		"code,url\na," + to + "\ntitle,url,code\nT," + to + ",b\n":   "refused: line 3 is a header",
+		"Link,Landing page\nhttps://old.example/a," + to + "\n":      "--column url=NAME",
+		"Short,URL\nhttps://old.example/a," + to + "\n":              "[{old.example a}] " + to,
+		"Link,Custom Link,Long URL\nold.example/a,N/A," + to + "\n":  "[{old.example a}] " + to,
+		"code,url,title\n" + `"a","` + to + `","Say \"hi\", now"`:    `Say "hi", now`,
+		to + "a " + to + "b\n": "two URLs",
+		`{"shortCode":"a","longUrl":"` + to + `","visitsSummary":{"total":5},"meta":{}}`: "[] 5",
+		`{"longUrl":"` + to + `","meta":{"validUntil":"soon"}}`:                          `"meta.validUntil" is not a date`,
+	} {
+		if got := read(t, file, api.FileOptions{}); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", file, got, want)
+		}
+	}
+}
+
+func TestWhatIsDoubtfulIsSaid(t *testing.T) {
+	for file, want := range map[string]string{
+		"https://example.com/a - my page\n":        `"- my page"`,
+		"code,url\n01-Mar,https://example.com/\n":  "made a date",
+		`{"key":"a","url":"https://example.com/"}`: `"key". No row has a code`,
+	} {
+		f, _ := open(t, file, api.FileOptions{})
+		said := strings.Join(f.Notes, " ")
+		if _ = f.Each(func(r *Row) error { said += r.Warning; return nil }); !strings.Contains(said, want) {
+			t.Errorf("%q is told with %q", file, said)
+		}
+	}
+}
+
+func TestHyperlinksAndFormulas(t *testing.T) {
+	const sheet, to = "Sheet1", "https://example.com/shop?a=1"
+	book := excelize.NewFile()
+	_ = book.SetSheetCol(sheet, "A1", &[]string{"URL", "Our shop", "example.com/shop", "https://example.com/sh...", "https://example.org/"})
+	for _, cell := range []string{"A2", "A3", "A4", "A5"} {
+		_ = book.SetCellHyperLink(sheet, cell, to, "External")
+	}
+	_ = book.SetCellFormula(sheet, "A6", `HYPERLINK("`+to+`","Shop")`)
+	_ = book.SetCellFormula(sheet, "A7", `A5&"x"`)
+	// The library marks a formula's missing result as empty text, which others do not.
+	stored, _ := book.WriteToBuffer()
+	archive, _ := zip.NewReader(bytes.NewReader(stored.Bytes()), int64(stored.Len()))
+	var file strings.Builder
+	out := zip.NewWriter(&file)
+	for _, part := range archive.File {
+		content, _ := fs.ReadFile(archive, part.Name)
+		w, _ := out.Create(part.Name)
+		_, _ = w.Write(bytes.ReplaceAll(content, []byte(` t="str"`), nil))
+	}
+	_ = out.Close()
+	row := "[] " + to + "  [] 0\n"
+	if got := read(t, file.String(), api.FileOptions{}); !strings.HasPrefix(got, row+row+row+"[] https://example.org/  [] 0\n"+row+"line 7: the formula") {
+		t.Error(got)
+	}
 }

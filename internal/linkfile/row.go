@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,14 @@ func (c *cellReader) flag(f field) bool {
 
 func (f *File) readRow(row *Row) (err error) {
 	c, l := &cellReader{record: &row.record, file: f}, &row.Link
-	if l.URL = c.get(fieldURL); f.options.OnlyURLs {
+	l.URL = c.get(fieldURL)
+	if _, rest, spaced := strings.Cut(l.URL, " "); spaced && isURL(l.URL) && !c.layout.own() {
+		if slices.ContainsFunc(strings.Fields(rest), isURL) {
+			return errors.New("the row has two URLs in the place of one; give each a row, or write the space as %20")
+		}
+		row.Warning = fmt.Sprintf("%.60q, after a space, was taken as part of the URL", rest)
+	}
+	if f.options.OnlyURLs {
 		return nil
 	}
 	if c.layout.own() {
@@ -89,11 +97,19 @@ func (c *cellReader) readOwn(l *api.Exported) {
 	}
 }
 
+const months = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+
+// datedCode is what a spreadsheet makes of mar1 or dec2024.
+var datedCode = regexp.MustCompile(`^(\d\d?-` + months + `|` + months + `-\d\d)$`)
+
 // readForeign would rather tidy a title than lose a link over it.
 func (c *cellReader) readForeign(row *Row) {
 	l := &row.Link
 	if l.Title = tidy(c.get(fieldTitle)); len(l.Title) > api.MaxTitle && len([]rune(l.Title)) > api.MaxTitle {
 		l.Title, row.Warning = trim(string([]rune(l.Title)[:api.MaxTitle])), fmt.Sprintf("the title was cut to %d characters", api.MaxTitle)
+	}
+	if code := c.get(fieldCode); c.get(fieldShortURL) == "" && datedCode.MatchString(code) {
+		row.Warning = fmt.Sprintf("the code %q looks as if a spreadsheet had made a date of it; compare it with the original", code)
 	}
 	switch fold(c.get(fieldStatus)) {
 	case "", "active", "archived", "hidden":
@@ -142,6 +158,9 @@ func (r *record) places() (places []Place, host string, err error) {
 		}
 	}
 	for _, custom := range splitList(r.get(fieldCustomURL), ",;| \n") {
+		if isMissing(custom) && strings.ContainsAny(custom, "-–—/") { // as in "-" and "N/A"
+			continue
+		}
 		customHost, code, err := splitShort(custom)
 		if err != nil {
 			return nil, "", err

@@ -37,13 +37,20 @@ func (f *File) openWorkbook(data *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
+	hidden, err := readBehind(data, name, l)
+	if err != nil {
+		return fmt.Errorf("the workbook's hyperlinks and formulas cannot be read (%.100w); save it as CSV", err)
+	}
 	f.adopt(l, "workbook")
 	f.records = func(visit func(record) error) error {
 		return eachRow(book, name, func(r record) error {
 			if r.line <= l.headerLine {
 				return nil
 			}
-			r.cells = r.cells[:min(len(r.cells), len(l.names))] // no separator can have shifted them
+			cells := make([]string, len(l.names)) // no separator can have shifted them
+			copy(cells, r.cells)
+			r.cells = cells
+			hidden.reveal(&r)
 			return l.offer(r, visit)
 		})
 	}
@@ -83,6 +90,9 @@ func (f *File) layoutOf(book *excelize.File, sheet string) (*layout, error) {
 	var sample []record
 	width := 0
 	err := eachRow(book, sheet, func(r record) error {
+		if isBlank(r.cells) {
+			return nil
+		}
 		if sample, width = append(sample, r), max(width, len(r.cells)); len(sample) == sampleRows {
 			return errEnough
 		}
@@ -92,7 +102,7 @@ func (f *File) layoutOf(book *excelize.File, sheet string) (*layout, error) {
 		return nil, err
 	}
 	if l := findHeader(sample); l != nil {
-		return l, l.choose(f.options.Columns)
+		return l, f.settleHeader(l, sample)
 	}
 	for i := range sample { // as in CSV, where a row has its empty cells too
 		sample[i].cells = append(sample[i].cells, make([]string, width-len(sample[i].cells))...)
@@ -100,7 +110,7 @@ func (f *File) layoutOf(book *excelize.File, sheet string) (*layout, error) {
 	return layoutByContent(sample, f.options.Columns)
 }
 
-// eachRow visits the rows that are not blank. Cells are as stored, not as shown, so a date is a serial number.
+// eachRow visits the rows that have text or a formula. Cells are as stored, not as shown, so a date is a serial number.
 func eachRow(book *excelize.File, sheet string, visit func(record) error) error {
 	rows, err := book.Rows(sheet)
 	if err != nil {
@@ -112,7 +122,7 @@ func eachRow(book *excelize.File, sheet string, visit func(record) error) error 
 		if err != nil {
 			return fmt.Errorf("row %d of the workbook is damaged: %w", line, err)
 		}
-		if !isBlank(cells) {
+		if len(cells) > 0 {
 			if err := visit(record{line: line, cells: cells[:min(len(cells), maxColumns)]}); err != nil {
 				return err
 			}

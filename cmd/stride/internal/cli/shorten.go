@@ -114,7 +114,13 @@ func (s *shortener) addRows(input io.Reader) error {
 	for _, note := range file.Notes {
 		s.PrintErrln(note)
 	}
-	return file.Each(func(row *linkfile.Row) error { return s.add(fmt.Sprintf("line %d", row.Line), row.Link.URL, row.Err) })
+	return file.Each(func(row *linkfile.Row) error {
+		where := fmt.Sprintf("line %d", row.Line)
+		if row.Warning != "" {
+			s.PrintErrf("%s: %s\n", where, row.Warning)
+		}
+		return s.add(where, row.Link.URL, row.Err)
+	})
 }
 
 func (s *shortener) add(where, url string, unreadable error) error {
