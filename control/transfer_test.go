@@ -69,6 +69,7 @@ func TestAnImportCanBeRehearsedAndRepeated(t *testing.T) {
 	n.delete("1").is(204)
 	holds(t, n.imports("", file, n.addKey("other", `"scopes":["admin"]`)...), "created 0 unchanged 5")
 	holds(t, n.imports("", pageA+"\n"+pageA+"\n"), "created 0 unchanged 2")
+	holds(t, n.imports("", "url,title,clicks\n"+pageA+",Twice,5\n"+pageA+",Twice,7\n"), "created 1 unchanged 1", "other clicks")
 }
 
 func TestConflictsInAnImport(t *testing.T) {

@@ -150,7 +150,8 @@ func (a *Adopter) judgeImported(c *claim, wanted *index.Entry, own bool) Adoptio
 		return a.rehearse(wanted)
 	case c.Created:
 		return Adoption{Outcome: Created}
-	case !c.aliased && reflect.DeepEqual(behaviour(holder), behaviour(wanted)), holder.Erased && wanted.Deleted:
+	case !c.aliased && (wanted.ImportedClicks == 0 || wanted.ImportedClicks == holder.ImportedClicks) && reflect.DeepEqual(behaviour(holder), behaviour(wanted)),
+		holder.Erased && wanted.Deleted:
 		return Adoption{Outcome: Unchanged}
 	}
 	if wanted.Code = holder.Code; a.onConflict == api.ConflictReplace {
