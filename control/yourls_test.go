@@ -45,6 +45,8 @@ func TestTheYOURLSAPI(t *testing.T) {
 	n.yourls("action=stats&filter=last&limit=1", 200, "<link_1><shorturl>https://s.example/old<")
 	n.yourls("action=stats&limit=1001", 400, "1000")
 
+	n.yourls("action=shorturl&url=https://example.com/a;b&title="+strings.Repeat("x", api.MaxTitle+1), 200, "<url>https://example.com/a;b</url>")
+
 	key := func(scope string) string {
 		return "&signature=" + strings.TrimPrefix(n.addKey(scope, `"scopes":["`+scope+`"]`)[1], "Bearer ")
 	}

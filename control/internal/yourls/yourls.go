@@ -42,6 +42,7 @@ type call struct {
 func (c *call) answer(w http.ResponseWriter, r *http.Request) (*answer, error) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Minute))
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, ";", "%3B") // to PHP it is plain text
 	err := r.ParseForm()
 	if err == nil {
 		err = r.ParseMultipartForm(maxBodyBytes)
@@ -89,6 +90,9 @@ func (c *call) admit(ctx context.Context) (err error) {
 
 func (c *call) shorten(ctx context.Context) (*answer, error) {
 	title := strings.Join(strings.Fields(c.params.Get("title")), " ")
+	if letters := []rune(title); len(letters) > api.MaxTitle { // clients send a page's title unseen
+		title = string(letters[:api.MaxTitle])
+	}
 	request := api.NewLink{URL: c.params.Get("url"), Code: strings.TrimSpace(c.params.Get("keyword")), Options: api.Options{Title: title}}
 	result := c.service.Create(ctx, c.caller, []api.NewLink{request})[0]
 	if problem := result.Problem; problem != nil {
