@@ -85,6 +85,8 @@ func TestConflictsInAnImport(t *testing.T) {
 	holds(t, n.imports("on_conflict=replace", file), "unchanged 2 replaced 0")
 	a := n.get("/links/a").link(200)
 	equal(t, fmt.Sprint(a.URL, a.HasPassword, a.Version), pageB+"true 2")
+	n.delete("a").is(204)
+	holds(t, n.imports("on_conflict=replace", file), "2 refused", "undelete")
 }
 
 func TestHostsInAnImport(t *testing.T) {

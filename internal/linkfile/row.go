@@ -150,7 +150,7 @@ func splitList(text, separators string) (items []string) {
 
 // places returns a row's short links, the custom ones first, or else only the host for a new one.
 func (r *record) places() (places []Place, host string, err error) {
-	if host = r.get(fieldDomain); strings.EqualFold(host, link.DefaultDomain) {
+	if host = r.get(fieldDomain); strings.EqualFold(host, link.DefaultDomain) || strings.HasPrefix(host, "{") { // Rebrandly's API describes it
 		host = ""
 	} else if host != "" {
 		if host, _, err = splitShort(strings.TrimSuffix(host, "/") + "/"); err != nil || host == "" {

@@ -159,6 +159,8 @@ func (a *Adopter) judgeImported(c *claim, wanted *index.Entry, own bool) Adoptio
 			return Adoption{Outcome: Unchanged}
 		} else if holder.Erased {
 			return Adoption{Refused, refuse(api.CodeTaken, "the code %q belongs to an erased link, and is never given out again", holder.Code)}
+		} else if holder.Deleted && !own { // the other shortener cannot know of a takedown here
+			return Adoption{Refused, refuse(api.CodeTaken, "the code %q belongs to a deleted link; `stride undelete` it first", holder.Code)}
 		}
 		return Adoption{Outcome: Replaced}
 	}

@@ -30,7 +30,10 @@ var (
 		browser known.Browser
 	}{{" Instagram ", "Instagram"}, {" [FB", "Facebook"}, {" [Pinterest/", "Pinterest"}}
 	// botMarks catch the bots that pass for a browser up to their own name, where the library has stopped reading.
-	botMarks = [...]string{"http:", "https:", "bot/", "bot;", "crawler", "spider", "preview", "externalhit", "headless"}
+	botMarks = [...]string{
+		"http:", "https:", "bot/", "bot;", "crawler", "spider", "preview", "externalhit", "headless", "lighthouse", "google-",
+		"microsoft office", "ms-office", "powershell", "dalvik/",
+	}
 )
 
 // IsBot reports whether the client is a crawler, a link preview or a script.

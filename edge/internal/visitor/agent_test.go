@@ -24,6 +24,7 @@ func TestAgents(t *testing.T) {
 		iphone + "Mobile/15E148 [FBAN/FBIOS;FBAV/500.0]":                                                          "mobile Facebook",
 		strings.Replace(iphone, "iPhone; CPU iPhone", "iPad; CPU", 1) + "Version/18.5 Mobile/15E148 Safari/604.1": "tablet Safari",
 
+		mac + " Chrome-Lighthouse": "bot", "Microsoft Office/16.0 (Windows NT 10.0; Microsoft Outlook 16.0)": "bot",
 		"": "bot", "curl/8.5.0": "bot", "Go-http-client/1.1": "bot", "python-requests/2.32.3": "bot", "Wget/1.21": "bot",
 		"WhatsApp/2.23.20.0": "bot", "Twitterbot/1.0": "bot", "TelegramBot (like TwitterBot)": "bot", strings.Repeat("\xff", 5000): "bot",
 		"Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)":                                                    "bot",
