@@ -70,13 +70,18 @@ func NewRecord(name string, version uint64, body Body) (Record, error) {
 }
 
 func (r Record) withBody(body Body) (Record, error) {
-	var err error
-	if r.Body, err = marshal(body); err != nil {
+	// The body is spliced into the envelope, which spares encoding/json a second pass over it.
+	r.Body = nil
+	envelope, err := appendJSON(nil, r)
+	if err != nil {
 		return Record{}, err
 	}
-	if r.raw, err = marshal(r); err != nil {
+	envelope = append(envelope[:len(envelope)-1], `,"body":`...)
+	if r.raw, err = appendJSON(envelope, body); err != nil {
 		return Record{}, err
 	}
+	r.raw = append(r.raw, '}')
+	r.Body = r.raw[len(envelope) : len(r.raw)-1]
 	if len(r.raw) > MaxRecordBytes {
 		return Record{}, fmt.Errorf("the %s takes %d bytes to store; the limit is %d", r.Kind, len(r.raw), MaxRecordBytes)
 	}
@@ -84,9 +89,9 @@ func (r Record) withBody(body Body) (Record, error) {
 	return r, r.checkEnvelope()
 }
 
-func marshal[T any](value T) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
+func appendJSON[T any](to []byte, value T) ([]byte, error) {
+	buf := bytes.NewBuffer(to)
+	encoder := json.NewEncoder(buf)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return nil, fmt.Errorf("encode record: %w", err)

@@ -42,6 +42,7 @@ type Counter struct {
 	mu       sync.Mutex
 	spare    []byte
 	tables   []*table // oldest first
+	emptied  *table   // to be filled again
 	room     int
 	taken    int64 // of Counted
 	reported int64 // of Dropped
@@ -169,7 +170,11 @@ func (c *Counter) drain() {
 
 func (c *Counter) tableOf(hour time.Time) *table {
 	if len(c.tables) == 0 || !c.tables[len(c.tables)-1].hour.Equal(hour) {
-		c.tables = append(c.tables, newTable(hour))
+		t := c.emptied
+		if c.emptied = nil; t == nil {
+			t = newTable()
+		}
+		t.hour, c.tables = hour, append(c.tables, t)
 	}
 	return c.tables[len(c.tables)-1]
 }
@@ -182,7 +187,11 @@ func (c *Counter) Take() (parts []link.Clicks) {
 	c.tables, c.room, c.taken, c.reported = nil, maxTableBytes, c.Counted.Load(), c.reported+dropped
 	c.mu.Unlock()
 	for _, t := range tables {
-		parts = append(parts, t.parts()...)
+		if parts = append(parts, t.parts()...); t.empty() {
+			c.mu.Lock()
+			c.emptied = t
+			c.mu.Unlock()
+		}
 	}
 	if dropped > 0 {
 		parts = append(parts, link.Clicks{Dropped: dropped})

@@ -24,7 +24,7 @@ type rig struct {
 	request fasthttp.RequestCtx
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	visitors, err := visitor.Open(visitor.Config{CountryHeader: "Country"})
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func (r *rig) visit(name, host, country string) {
 }
 
 // take checks that each part can be sent.
-func (r *rig) take(t *testing.T) []link.Clicks {
+func (r *rig) take(t testing.TB) []link.Clicks {
 	parts := r.Take()
 	for i := range parts {
 		if _, err := link.NewRecord("run", 1, &link.Report{Node: "edge", Clicks: &parts[i]}); err != nil || !parts[i].Valid() {
@@ -141,4 +141,21 @@ func FuzzReferrerHost(f *testing.F) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+// BenchmarkFromVisitToRecord takes three visits to each of 20,000 links for a report.
+func BenchmarkFromVisitToRecord(b *testing.B) {
+	r := newRig(b)
+	r.request.Request.Header.SetReferer("https://www.example.org/news/today")
+	names := make([][]byte, 20_000)
+	for i, number := range rand.New(rand.NewPCG(1, 1)).Perm(len(names)) {
+		names[i] = []byte(link.Encode(uint64(number)))
+	}
+	for i := 1; b.Loop(); i++ {
+		if r.Add(&r.scratch, &r.request, names[i%len(names)], false); i%(3*len(names)) == 0 {
+			r.take(b)
+		} else if i%6000 == 0 {
+			r.Waiting()
+		}
+	}
 }

@@ -3,6 +3,7 @@ package clicks
 import (
 	"bytes"
 	"encoding/binary"
+	"unicode"
 
 	"github.com/valyala/fasthttp"
 
@@ -49,29 +50,34 @@ func cutEvent(events []byte) (e event, rest []byte) {
 	return event{visitor.Agent(events[0]), events[1] == 1, events[eventHead:origin], events[origin:name], events[name:end]}, events[end:]
 }
 
+// hostBytes has the lower case of each byte that a host may hold, and 0 for the others.
+var hostBytes = func() (lower [256]byte) {
+	for _, b := range []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_") {
+		lower[b] = byte(unicode.ToLower(rune(b)))
+	}
+	return lower
+}()
+
 // appendHost adds a referrer's host, in lower case and without "www.", or link.Other if it has no plausible one.
 func appendHost(buf, referrer []byte) []byte {
 	if len(referrer) == 0 {
 		return buf
 	}
-	start := len(buf)
-	_, rest, _ := bytes.Cut(referrer[:min(len(referrer), 2*maxHostBytes)], []byte("://"))
-	for _, b := range rest {
-		if b == '/' || b == ':' || b == '?' || b == '#' {
-			break
-		}
-		if b >= 'A' && b <= 'Z' {
-			b |= 0x20
-		}
-		if (b < 'a' || b > 'z') && (b < '0' || b > '9') && b != '.' && b != '-' && b != '_' {
-			return append(buf[:start], link.Other...)
-		}
-		buf = append(buf, b)
+	rest, secure := bytes.CutPrefix(referrer, []byte("https://"))
+	if !secure {
+		_, rest, _ = bytes.Cut(referrer[:min(len(referrer), 2*maxHostBytes)], []byte("://"))
 	}
-	host := bytes.TrimSuffix(bytes.TrimPrefix(buf[start:], []byte("www.")), []byte("."))
-	port, _, _ := bytes.Cut(rest[len(buf)-start:], []byte("/")) // or a password, behind a user's name
-	if len(host) == 0 || len(host) > maxHostBytes || len(port) > 0 && port[0] == ':' && bytes.IndexByte(port, '@') >= 0 {
-		return append(buf[:start], link.Other...)
+	var lower [maxHostBytes]byte
+	size := 0
+	for ; size < len(rest) && size < len(lower) && hostBytes[rest[size]] != 0; size++ {
+		lower[size] = hostBytes[rest[size]]
 	}
-	return append(buf[:start], host...)
+	host := bytes.TrimSuffix(bytes.TrimPrefix(lower[:size], []byte("www.")), []byte("."))
+	if rest = rest[size:]; len(rest) > 0 && rest[0] == ':' { // a port, unless it is a user's password
+		rest = bytes.TrimLeft(rest[1:], "0123456789")
+	}
+	if len(host) == 0 || len(rest) > 0 && rest[0] != '/' && rest[0] != '?' && rest[0] != '#' {
+		return append(buf, link.Other...)
+	}
+	return append(buf, host...)
 }

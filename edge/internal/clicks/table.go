@@ -8,7 +8,8 @@ import (
 
 const (
 	// maxGroups is where a table stops telling new referrers apart.
-	maxGroups = 20_000
+	maxGroups    = 20_000
+	maxKeptCells = 100_000
 
 	// What an entry takes in memory beside its text, with the slack of maps and slices.
 	linkCost, groupCost, cellCost = 128, 256, 64
@@ -43,8 +44,21 @@ type cell struct {
 	visits      int64
 }
 
-func newTable(hour time.Time) *table {
-	return &table{hour: hour, cells: make([]cell, 1), linkIDs: map[string]uint32{}, groupIDs: map[string]uint32{}, cellIDs: map[[2]uint32]uint32{}}
+func newTable() *table {
+	return &table{cells: make([]cell, 1), linkIDs: map[string]uint32{}, groupIDs: map[string]uint32{}, cellIDs: map[[2]uint32]uint32{}}
+}
+
+// empty makes the table ready for more visits, which spares growing its maps anew. It reports false
+// for one that is too large to keep.
+func (t *table) empty() bool {
+	if len(t.cells) > maxKeptCells {
+		return false
+	}
+	clear(t.linkIDs)
+	clear(t.groupIDs)
+	clear(t.cellIDs)
+	t.links, t.groups, t.cells = t.links[:0], t.groups[:0], t.cells[:1]
+	return true
 }
 
 // add reports false if the visit needs a new entry and no room is left.
@@ -131,12 +145,16 @@ func (t *table) parts() (parts []link.Clicks) {
 	var part *link.Clicks
 	size := partBytes
 	numbers := make([]int64, 0, 2*len(t.cells))
-	places := make([]int64, len(t.groups)) // in the part's groups, counted from 1
+	rows := make([]link.LinkClicks, 0, len(t.links)) // each part takes the next stretch
+	places := make([]int64, len(t.groups))           // in the part's groups, counted from 1
 	for _, r := range t.links {
 		start := -1
 		for at := r.first; at != 0; at = t.cells[at].next {
 			if size >= partBytes {
-				parts = append(parts, link.Clicks{Hour: t.hour})
+				if part != nil {
+					rows = part.Links[len(part.Links):]
+				}
+				parts = append(parts, link.Clicks{Hour: t.hour, Links: rows})
 				part, size, start = &parts[len(parts)-1], 0, -1
 				clear(places)
 			}
