@@ -47,11 +47,11 @@ func settings(path, text string) []string {
 	for _, variable := range matches(`\bSTRIDE_(\w+)`, text) {
 		flags = append(flags, strings.ReplaceAll(strings.ToLower(variable), "_", "-"))
 	}
-	// These two files also hold other programs' flags.
+	// These files also hold other programs' flags.
 	switch path {
 	case "Dockerfile":
 		text = strings.Join(matches(`(?m)^(?:ENTRYPOINT|CMD) (.*)`, text), "\n")
-	case "validate":
+	case "validate", "dist", "debian/prerm":
 		text = strings.Join(matches(`"\$stride" (.*)`, text), "\n")
 	}
 	return append(flags, matches(`--([a-z][a-z-]*)`, text)...)
