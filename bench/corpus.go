@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -78,7 +79,7 @@ func (l *lab) corpus(ctx context.Context, size int) (*corpus, error) {
 // newCorpus runs a control only for as long as fill does.
 func (l *lab) newCorpus(ctx context.Context, fill func(*corpus, *node.Client) error) (*corpus, error) {
 	c := &corpus{topic: l.newName("links"), controlDir: l.newPath("control")}
-	control, err := l.startControl(ctx, l.cores.Server, c)
+	control, err := l.startStride(ctx, l.cores.Server, node.Config{Role: "control", Topic: c.topic, Dir: c.controlDir})
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +87,23 @@ func (l *lab) newCorpus(ctx context.Context, fill func(*corpus, *node.Client) er
 	if err := fill(c, control.API()); err != nil {
 		return nil, err
 	}
-	return c, control.Stop()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) { // edges need the click topic
+		if _, err := control.API().Do(ctx, http.MethodGet, "/api/v1/stats", nil, nil); err == nil {
+			return c, control.Stop()
+		} else if time.Now().After(deadline) {
+			return nil, err
+		}
+	}
 }
 
+// startControl starts the corpus's control again. It gets a click topic of its own, or it would add
+// up the edges' clicks on the core that makes the load.
 func (l *lab) startControl(ctx context.Context, cpus string, c *corpus) (*node.Node, error) {
-	return l.startStride(ctx, cpus, node.Config{Role: "control", Topic: c.topic, Dir: c.controlDir})
+	if err := os.RemoveAll(filepath.Join(c.controlDir, "fleet")); err != nil {
+		return nil, err
+	}
+	args := []string{"--kafka-click-topic=" + l.newName("clicks")}
+	return l.startStride(ctx, cpus, node.Config{Role: "control", Topic: c.topic, Dir: c.controlDir, Args: args})
 }
 
 // grow creates links until there are size. URLs that Stride refuses are skipped.

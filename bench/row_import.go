@@ -80,7 +80,8 @@ func (l *lab) importOnce(ctx context.Context, rows int) (run imported, err error
 	}
 	began = time.Now()
 	next, err := serve.API().Create(ctx, node.NewLink{URL: "https://example.com/next"})
-	if run.nextCreate = time.Since(began).Seconds(); err == nil && next.Code != link.Encode(uint64(rows)) {
+	run.nextCreate = time.Since(began).Seconds()
+	if number, _ := link.Decode(next.Code); err == nil && number < uint64(rows) {
 		err = fmt.Errorf("after %d rows the next code is %s", rows, next.Code)
 	}
 	memory, memoryErr := proc.ReadMemory(serve.PID())

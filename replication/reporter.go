@@ -149,6 +149,9 @@ func (r *Reporter) queue(report link.Report, clicks []link.Clicks) error {
 		report, records = link.Report{Node: report.Node, Region: report.Region, SentAt: report.SentAt}, len(clicks)
 	}
 	for i := range records {
+		if i > 0 {
+			time.Sleep(time.Microsecond) // unlike yielding, this lets an edge on one core look for visits
+		}
 		if i < len(clicks) {
 			report.Clicks = &clicks[i]
 		}

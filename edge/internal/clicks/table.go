@@ -14,8 +14,8 @@ const (
 	// What an entry takes in memory beside its text, with the slack of maps and slices.
 	linkCost, groupCost, cellCost = 128, 256, 64
 
-	// partBytes bounds a part's JSON, and leaves a record room for the rest of its report.
-	partBytes = link.MaxRecordBytes * 3 / 4
+	// partBytes bounds a part's JSON. Encoding one holds a core for under a millisecond.
+	partBytes = link.MaxRecordBytes / 4
 )
 
 // table holds one hour's visits, in one cell for each link and group.
