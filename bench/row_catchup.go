@@ -12,6 +12,7 @@ import (
 	"stride/bench/internal/peer"
 	"stride/bench/internal/proc"
 	"stride/bench/internal/report"
+	"stride/internal/rig/node"
 )
 
 const (
@@ -77,7 +78,9 @@ func (l *lab) catchUpSingly(ctx context.Context) (*contender, error) {
 		return nil, fmt.Errorf("make one-record batches: %w", err)
 	}
 	defer l.scope()()
-	edge, s, err := l.catchUp(ctx, topic, len(c.entries), smallHotTierMiB)
+	// No control runs on the copy, so it has no click topic of its own.
+	config := node.Config{Topic: topic, Args: []string{"--kafka-click-topic=" + c.topic + ".clicks"}}
+	edge, s, err := l.launchEdge(ctx, config, len(c.entries), smallHotTierMiB)
 	if err != nil {
 		return nil, err
 	}
