@@ -164,12 +164,7 @@ func (l *lab) keep(c *corpus, first int, results []node.Result) error {
 	return nil
 }
 
-// catchUp starts an empty edge, and measures it until it is ready with every link.
-func (l *lab) catchUp(ctx context.Context, topic string, links, hotMiB int) (*node.Node, sample, error) {
-	return l.launchEdge(ctx, node.Config{Topic: topic}, links, hotMiB)
-}
-
-// launchEdge is catchUp for an edge with flags or brokers of its own.
+// launchEdge starts an empty edge, and measures it until it is ready with every link.
 func (l *lab) launchEdge(ctx context.Context, config node.Config, links, hotMiB int) (*node.Node, sample, error) {
 	config.Role = "edge"
 	config.Args = append(config.Args, fmt.Sprintf("--cache-size=%dMiB", hotMiB), fmt.Sprintf("--store-cache-size=%dMiB", storeCacheMiB))
@@ -195,7 +190,7 @@ func (l *lab) newEdge(ctx context.Context, c *corpus) (sample, error) {
 		discard(c.edge)
 		c.edge = nil
 	}
-	edge, s, err := l.catchUp(ctx, c.topic, len(c.entries), hotTierMiB)
+	edge, s, err := l.launchEdge(ctx, node.Config{Topic: c.topic}, len(c.entries), hotTierMiB)
 	if err == nil {
 		err = l.spotCheck(ctx, c, edge)
 	}
